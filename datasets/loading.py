@@ -1,0 +1,165 @@
+"""From a name or a path to a Dataset."""
+
+import difflib
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, get_args
+
+import numpy as np
+
+from .bundled import BUNDLED
+from .dataset import (
+    DataError,
+    Dataset,
+    Floats,
+    Matrix,
+    ReadOptions,
+    Scale,
+    Task,
+    describe_classes,
+    summarise,
+)
+from .downloads import DOWNLOADS, fetch
+from .generators import GENERATORS
+from .memory import require_memory
+from .sampling import subsample
+from .scaling import rescale, scale_warnings
+
+DEFAULT_SIZE = 1_000
+_ALIASES = {"overlapping": "blobs"}
+_NO_OPTIONS = ReadOptions()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A data set that has a name. It is `available` if it needs no network now."""
+
+    name: str
+    kind: Literal["generated", "bundled", "download"]
+    description: str
+    task: Task
+    available: bool
+
+
+def catalogue() -> list[Entry]:
+    """Every named data set."""
+    return [
+        *(Entry(name, "generated", g.description, g.task, True) for name, g in GENERATORS.items()),
+        *(Entry(name, "bundled", b.description, b.task, True) for name, b in BUNDLED.items()),
+        *(
+            Entry(name, "download", d.description, "classification", os.path.isfile(d.path))
+            for name, d in DOWNLOADS.items()
+        ),
+    ]
+
+
+def load(
+    source: str,
+    *,
+    task: Task = "classification",
+    size: int | None = None,
+    n_features: int | None = None,
+    seed: int = 0,
+    scale: Scale | None = None,
+    options: ReadOptions = _NO_OPTIONS,
+) -> Dataset:
+    """Read the file `source` or, if there is none, the data set of that name.
+
+    A generator makes `size` rows of `n_features` columns. Of other data, `size` takes a nested,
+    stratified subsample. `scale=None` is the set's default.
+    """
+    _check_arguments(task, size, seed, scale)
+    path = Path(os.path.expanduser(source))
+    name = None if os.path.isfile(path) else _catalogue_name(os.fspath(source))
+
+    if name in GENERATORS:
+        dataset = _generate(name, task, size or DEFAULT_SIZE, n_features, seed)
+    elif n_features is not None:
+        raise DataError(
+            f"{name or path.name} has fixed columns; set the number of features only for a "
+            "generator, such as blobs"
+        )
+    elif name in BUNDLED:
+        dataset = _read_bundled(name, task)
+        scale = scale or BUNDLED[name].scale
+    else:
+        from .readers import read
+
+        if name is None:
+            dataset = read(path, path.name, task, options)
+        else:
+            dataset = read(fetch(DOWNLOADS[name]), name, task, _NO_OPTIONS)
+
+    warnings = dataset.warnings
+    if name is not None and options != _NO_OPTIONS:
+        ignored = "--label, --drop, --positive, --missing and --one-hot"
+        warnings += (f"{name}: {ignored} apply to files only, and were ignored",)
+    if name not in GENERATORS and scale in (None, "none"):
+        warnings += scale_warnings(dataset)
+    # Scaling comes first, so that a row is the same point in every subsample.
+    dataset = rescale(replace(dataset, warnings=warnings), scale or "none")
+    return dataset if size is None else subsample(dataset, size, seed)
+
+
+def _check_arguments(task: Task, size: int | None, seed: int, scale: Scale | None) -> None:
+    if task not in get_args(Task):
+        raise DataError(f"unknown task {task!r}; --task is one of {', '.join(get_args(Task))}")
+    if scale is not None and scale not in get_args(Scale):
+        raise DataError(f"unknown scale {scale!r}; --scale is one of {', '.join(get_args(Scale))}")
+    if size is not None and size < 2:
+        raise DataError(f"a size of {size} is too small; give --sizes of 2 or more")
+    if seed < 0:
+        raise DataError(f"the seed {seed} is negative; give a --seed of 0 or more")
+
+
+def _catalogue_name(source: str) -> str:
+    names = [*GENERATORS, *BUNDLED, *DOWNLOADS, *_ALIASES]
+    spelling = source.casefold().replace("-", "_")
+    if spelling in names:
+        return _ALIASES.get(spelling, spelling)
+    if os.path.isdir(source):
+        raise DataError(f"{source} is a folder; name a file in it")
+    if os.path.exists(source):
+        raise DataError(f"{source} is a pipe or a device; save the data to a file and name that")
+    folder, file = os.path.split(source)
+    if "." in file or folder:
+        try:
+            names = [os.path.join(folder, other) for other in os.listdir(folder or ".")]
+        except OSError:
+            names = []
+    nearest = difflib.get_close_matches(source, names, n=1, cutoff=0.7)
+    remedy = f"did you mean {nearest[0]}?" if nearest else "check the path, or see `svmbench list`"
+    raise DataError(f"there is no file or data set named {source!r}; {remedy}")
+
+
+def _generate(name: str, task: Task, n: int, n_features: int | None, seed: int) -> Dataset:
+    generator = GENERATORS[name]
+    d = generator.default_features(n) if n_features is None else n_features
+    if d < generator.min_features:
+        raise DataError(
+            f"{name} cannot have {d} features; ask for {generator.min_features} or more"
+        )
+    require_memory(generator.stored_values(n, d), f"{name} at {n:,} × {d:,}", "use smaller --sizes")
+    X, y = generator.make(np.random.default_rng(seed), n, d)
+    classes = ("-1", "1") if generator.task == "classification" else None
+    return _for_task(name, X, y, classes, task, f"generated from seed {seed}")
+
+
+def _read_bundled(name: str, task: Task) -> Dataset:
+    rows = BUNDLED[name].read()
+    dataset = _for_task(name, np.ascontiguousarray(rows.X), rows.y, BUNDLED[name].classes, task)
+    return replace(dataset, feature_names=tuple(map(str, rows.feature_names)))
+
+
+def _for_task(
+    name: str, X: Matrix, y: Floats, classes: tuple[str, str] | None, task: Task, *details: str
+) -> Dataset:
+    if task == "one-class":
+        return Dataset(name, X, None, summary=summarise(name, X, *details, "labels left out"))
+    if task == "regression":
+        return Dataset(name, X, y, summary=summarise(name, X, *details))
+    if classes is None:
+        raise DataError(f"{name} has values to predict, not classes; add --task regression")
+    summary = summarise(name, X, *details, describe_classes(classes, y))
+    return Dataset(name, X, y, classes=classes, summary=summary)

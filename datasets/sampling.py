@@ -1,0 +1,61 @@
+"""Seeded, stratified choices of rows."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .dataset import DataError, Dataset, TooFewRowsError, counted
+
+
+def subsample(dataset: Dataset, size: int, seed: int) -> Dataset:
+    """`size` rows. For one seed, each sample contains every smaller one."""
+    n = dataset.X.shape[0]
+    if size > n:
+        raise TooFewRowsError(
+            f"{dataset.name} has {counted(n, 'row')}, fewer than the {size:,} asked for; "
+            f"give --sizes of at most {n}",
+            n,
+        )
+    if size == n:
+        return dataset
+    return _take(dataset, _stratified_order(dataset, seed)[:size], "subsample")
+
+
+def split(dataset: Dataset, holdout: float, seed: int) -> tuple[Dataset, Dataset]:
+    """(training rows, held-out rows), the second being the share `holdout` of each class."""
+    if not 0 < holdout < 1:
+        raise DataError(f"the held-out share is {holdout}; give one between 0 and 1, such as 0.25")
+    n = dataset.X.shape[0]
+    n_train = n - max(1, round(holdout * n))
+    if n_train < 2:
+        raise DataError(
+            f"holding out {holdout} of {dataset.name}'s {counted(n, 'row')} leaves fewer than 2 "
+            "to train on; hold out less"
+        )
+    order = _stratified_order(dataset, seed)
+    train, held_out = order[:n_train], order[n_train:]
+    return _take(dataset, train, "training set"), _take(dataset, held_out, "held-out set")
+
+
+def _stratified_order(dataset: Dataset, seed: int) -> NDArray[np.intp]:
+    """A shuffle in which every prefix has the classes in proportion, and has both."""
+    order = np.random.default_rng(seed).permutation(dataset.X.shape[0])
+    if dataset.classes is None or dataset.y is None:
+        return order
+    # Spread each class evenly over [0, 1). Both start at 0, so both lead the order.
+    position = np.empty(len(order))
+    positive = dataset.y[order] > 0
+    for members in (positive, ~positive):
+        position[members] = np.linspace(0, 1, np.count_nonzero(members), endpoint=False)
+    return order[np.argsort(position, kind="stable")]
+
+
+def _take(dataset: Dataset, rows: NDArray[np.intp], what: str) -> Dataset:
+    rows = np.sort(rows)
+    return replace(
+        dataset,
+        X=dataset.X[rows],
+        y=None if dataset.y is None else dataset.y[rows],
+        summary=f"{dataset.summary}; {what} of {counted(len(rows), 'row')}",
+    )

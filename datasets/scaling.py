@@ -1,0 +1,80 @@
+"""Put columns on one scale, or warn that they are not."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .dataset import Dataset, Floats, Matrix, Scale
+
+# First-order solvers slow down with the square of these.
+_STALLING_RATIO = 1_000
+_STALLING_SPREAD = 1_000
+
+
+def rescale(dataset: Dataset, scale: Scale) -> Dataset:
+    """Mean 0 and variance 1 ("standard"), or the range [0, 1] ("minmax").
+
+    Shifting would fill in every zero, so data that is mostly zeros is only divided.
+    """
+    if scale == "none":
+        return dataset
+    X = dataset.X
+    if not isinstance(X, np.ndarray) and 2 * X.nnz >= X.shape[0] * X.shape[1]:
+        X = X.toarray()
+    low, high = _extremes(X)
+    spread = _deviation(X) if scale == "standard" else high - low
+    # Decided by the range, because rounding leaves a constant column a tiny deviation.
+    constant = low == high
+    spread[constant] = 1.0
+
+    if isinstance(X, np.ndarray):
+        X = X - (np.where(constant, low, X.mean(axis=0)) if scale == "standard" else low)
+        X /= spread
+        done = "standardised" if scale == "standard" else "scaled to [0, 1]"
+    else:
+        X = X.copy()
+        X.data /= spread[X.indices]
+        unit = "variance" if scale == "standard" else "range"
+        done = f"scaled to unit {unit}, but not shifted, so that it stays sparse"
+    return replace(dataset, X=X, summary=f"{dataset.summary}; {done}")
+
+
+def scale_warnings(dataset: Dataset) -> tuple[str, ...]:
+    """A warning if the columns' scales will stall solvers."""
+    low, high = _extremes(dataset.X)
+    spread = high - low
+    varying = np.flatnonzero(spread)
+    if not len(varying):
+        return ()
+
+    def spans(column: int) -> str:
+        name = dataset.feature_names[column] if dataset.feature_names else f"feature {column + 1}"
+        return f"{name} spans {spread[column]:,.4g}"
+
+    widest = int(spread.argmax())
+    narrowest = int(varying[spread[varying].argmin()])
+    # A narrow column alone is harmless: it only gets little weight.
+    if spread[widest] > 100 and spread[widest] > _STALLING_RATIO * spread[narrowest]:
+        cause = f"{spans(widest)} but {spans(narrowest)}"
+    elif spread[widest] > _STALLING_SPREAD:
+        cause = spans(widest)
+    else:
+        return ()
+    return (f"{dataset.name}: {cause}, which can stall solvers; try --scale standard",)
+
+
+def _extremes(X: Matrix) -> tuple[Floats, Floats]:
+    if isinstance(X, np.ndarray):
+        return X.min(axis=0), X.max(axis=0)
+    columns = X.tocsc()
+    return columns.min(axis=0).toarray().ravel(), columns.max(axis=0).toarray().ravel()
+
+
+def _deviation(X: Matrix) -> Floats:
+    if isinstance(X, np.ndarray):
+        variance = X.var(axis=0)
+    else:
+        from sklearn.utils.sparsefuncs import mean_variance_axis
+
+        variance = mean_variance_axis(X, axis=0)[1]
+    return np.asarray(np.sqrt(variance), dtype=np.float64)
