@@ -1,0 +1,61 @@
+"""Primal and dual SVM solvers, compared at accuracies certified by the duality gap.
+
+The names in `__all__` are the public interface. Every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from svmbench._check import check_solver
+    from svmbench._harness import compare
+    from svmbench._judge import Certificate
+    from svmbench._models import certify
+    from svmbench.solvers._registry import get_solver
+    from svmbench.solvers.interface import (
+        Gaussian,
+        InputError,
+        Polynomial,
+        Problem,
+        Settings,
+        Solution,
+        Solver,
+        SolverInfo,
+        UnsupportedError,
+    )
+
+__all__ = [
+    "Certificate",
+    "Gaussian",
+    "InputError",
+    "Polynomial",
+    "Problem",
+    "Settings",
+    "Solution",
+    "Solver",
+    "SolverInfo",
+    "UnsupportedError",
+    "certify",
+    "check_solver",
+    "compare",
+    "get_solver",
+]
+
+# Names load on first use, so that the command line starts without NumPy.
+_HOMES = {
+    "Certificate": "_judge",
+    "certify": "_models",
+    "check_solver": "_check",
+    "compare": "_harness",
+    "get_solver": "solvers._registry",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'svmbench' has no attribute {name!r}")
+    return getattr(import_module(f"svmbench.{_HOMES.get(name, 'solvers.interface')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,138 @@
+"""The duality gap of a solution, recomputed from its vectors alone.
+
+Solvers may stop on these numbers; the verdict on them belongs to the judge.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from svmbench.solvers.interface.arrays import Floats, squared_row_norms
+from svmbench.solvers.interface.hinges import Hinges
+from svmbench.solvers.interface.kernels import expand
+from svmbench.solvers.interface.objectives import (
+    dual_objective,
+    primal_objective,
+    repair,
+    smallest_margin,
+)
+from svmbench.solvers.interface.problem import Problem, alpha_per_row, alpha_per_term, hinges_of
+from svmbench.solvers.interface.solution import Solution
+
+INSEPARABLE = 1e-8  # a margin under this share of the data's radius counts as none
+_NEAR_ZERO = 1e-6  # an objective under this share of its natural scale counts as zero
+
+
+@dataclass(frozen=True, eq=False)
+class Bounds:
+    upper: float
+    lower: float
+    gap: float
+    gap_scale: float | None  # what the gap was divided by, if not by |upper|
+    alpha: Floats  # per term, feasible
+    alpha_shift: float  # how far the repair moved α, in relative 1-norm
+    scores: Floats  # ωᵀφ(x) per row
+    norm_sq: float  # ‖ω‖²
+    dual_norm_sq: float  # ‖Σαsφ‖²
+    mismatch_sq: float  # ‖ω − Σαsφ‖²
+    margin_bound: float | None  # hard margin: no separator has a wider margin than this
+    inseparable: bool
+
+    def meet(self, tol: float) -> bool:
+        return self.gap <= tol and self.alpha_shift <= math.sqrt(tol)
+
+
+def measure(problem: Problem, solution: Solution, known_lower: float = -math.inf) -> Bounds:
+    """Bound the optimum from above by (ω, γ) as they are, and from below by the repaired α."""
+    hinges = hinges_of(problem)
+    given = np.zeros(problem.n_samples) if solution.alpha is None else solution.alpha
+    alpha = repair(hinges, alpha_per_term(problem, given))
+    scores, norm_sq, dual_norm_sq, mismatch_sq = _norms(
+        problem, solution, hinges.coefficients(alpha)
+    )
+    upper = primal_objective(hinges, scores, norm_sq, solution.intercept)
+    lower = max(dual_objective(hinges, alpha, dual_norm_sq), known_lower)
+    scale = zero_objective_scale(problem)
+    gap, bound = relative_gap(upper, lower, scale), None
+    if hinges.hard:
+        # The upper bound is blind to the scale of (ω, γ), so the gap must see it.
+        gap = max(gap, abs(1 - smallest_margin(hinges, scores, solution.intercept)))
+        bound = margin_bound(hinges, alpha, dual_norm_sq)
+    return Bounds(
+        upper=upper,
+        lower=lower,
+        gap=gap,
+        gap_scale=scale if abs(upper) < _NEAR_ZERO * scale else None,
+        alpha=alpha,
+        alpha_shift=0.0 if solution.alpha is None else _shift(given, alpha_per_row(problem, alpha)),
+        scores=scores,
+        norm_sq=norm_sq,
+        dual_norm_sq=dual_norm_sq,
+        mismatch_sq=mismatch_sq,
+        margin_bound=bound,
+        inseparable=bound is not None and bound <= INSEPARABLE * radius(problem),
+    )
+
+
+def relative_gap(upper: float, lower: float, zero_scale: float = 0.0) -> float:
+    """(upper − lower) / |upper|, or divided by `zero_scale` where the optimum is about 0.
+
+    The denominator is never floored at 1, which would certify ω = 0 at a small C. Bounds that
+    cross are rounding error, and that counts as gap too.
+    """
+    denominator = zero_scale if abs(upper) < _NEAR_ZERO * zero_scale else abs(upper)
+    if not (math.isfinite(upper) and math.isfinite(lower) and denominator > 0):
+        return math.inf
+    return abs(upper - lower) / denominator
+
+
+def zero_objective_scale(problem: Problem) -> float:
+    """The objective's natural size for the tasks whose optimum can be 0; otherwise 0."""
+    hinges = hinges_of(problem)
+    if problem.task == "classification":
+        return 0.0
+    if problem.task == "one-class":
+        return 0.5 * hinges.balance**2 * float(problem.kernel.diagonal(problem.X).mean()) or 1.0
+    at_zero = float(hinges.cost @ np.maximum(hinges.target, 0.0))
+    return at_zero or float(hinges.cost @ np.abs(hinges.target)) or 1.0
+
+
+def margin_bound(hinges: Hinges, alpha: Floats, dual_norm_sq: float) -> float:
+    """‖Σαyφ‖ / Σα: half the distance between a point of each class's convex hull."""
+    total = float(alpha.sum())
+    return math.sqrt(max(dual_norm_sq, 0.0)) / total if total > 0 else math.inf
+
+
+def radius(problem: Problem) -> float:
+    """How far the rows reach: from their mean if linear, from the origin in a kernel's space."""
+    X = hinges_of(problem).per_term(problem.X)
+    if not problem.is_linear:
+        return math.sqrt(problem.kernel.diagonal(X).max())
+    mean = np.asarray(X.mean(axis=0))
+    if sparse.issparse(X):
+        return math.sqrt(max(0.0, (squared_row_norms(X) - 2 * (X @ mean)).max() + mean @ mean))
+    return math.sqrt(squared_row_norms(X - mean).max())
+
+
+def _norms(
+    problem: Problem, solution: Solution, dual_coef: Floats
+) -> tuple[Floats, float, float, float]:
+    """The scores, ‖ω‖², ‖Σαsφ‖² and ‖ω − Σαsφ‖², in one pass over the kernel."""
+    X = problem.X
+    if problem.is_linear:
+        weights = solution.weights if solution.weights is not None else X.T @ solution.coef
+        dual_weights = X.T @ dual_coef
+        norms = (float(v @ v) for v in (weights, dual_weights, weights - dual_weights))
+        return X @ weights, next(norms), next(norms), next(norms)
+    assert solution.coef is not None
+    coefs = np.column_stack([solution.coef, dual_coef, solution.coef - dual_coef])
+    expansions = expand(problem.kernel, X, X, coefs)
+    norm_sq, dual_norm_sq, mismatch_sq = np.einsum("ij,ij->j", coefs, expansions).clip(0).tolist()
+    return expansions[:, 0].copy(), norm_sq, dual_norm_sq, mismatch_sq
+
+
+def _shift(given: Floats, repaired: Floats) -> float:
+    size = max(np.abs(given).sum(), np.abs(repaired).sum())
+    return float(np.abs(given - repaired).sum() / size) if size > 0 else 0.0

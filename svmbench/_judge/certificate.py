@@ -1,0 +1,61 @@
+"""What the judge reports."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    from svmbench.solvers.interface import Floats
+
+Status: TypeAlias = Literal[
+    "certified", "inaccurate", "time_limit", "infeasible", "unsupported", "error"
+]
+
+SUPPORT_THRESHOLD = 1e-4  # an α under this share of the largest counts as zero
+MARGIN_THRESHOLD = 1e-3  # a row this near to the margin, in units of the margin, is on it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Residuals:
+    """How far each KKT condition is from holding, as a relative size. None without an α."""
+
+    box: float | None = None  # 0 ≤ α ≤ C
+    equality: float | None = None  # Σαy = 0
+    stationarity: float | None = None  # ω = Σαyφ(x)
+    complementarity: float | None = None  # α = 0 outside the margin, α = C inside it
+    intercept: float | None = None  # from γ to the best intercepts for this ω; absolute
+
+
+@dataclass(frozen=True, kw_only=True)
+class Certificate:
+    """The verdict on one solution. The optimum lies between `lower_bound` and `objective`.
+
+    Attributes:
+        reason: why the status is not "certified", and what to do about it.
+        gap_scale: what the gap was divided by, where the optimum is too near 0 to divide by.
+        borrowed_bound: the lower bound was passed in, and is not this solution's own.
+        alpha_shift: how far α had to move to be feasible, in relative 1-norm.
+        margin_bound: for a hard margin, a proven limit on the widest margin.
+        n_nonzero: non-zeros of α as returned.
+        n_support, n_free, n_bounded: α above 1e-4 of the largest; of those, below C and at C.
+        n_outside, n_on, n_inside: rows with no loss, within 1e-3 of the margin, and with a loss.
+    """
+
+    status: Status
+    reason: str = ""
+    objective: float
+    lower_bound: float
+    relative_gap: float
+    gap_scale: float | None = None
+    borrowed_bound: bool = False
+    alpha_shift: float | None = None
+    margin_bound: float | None = None
+    residuals: Residuals = Residuals()
+    n_nonzero: int | None = None
+    n_support: int | None = None
+    n_free: int | None = None
+    n_bounded: int | None = None
+    n_outside: int | None = None
+    n_on: int | None = None
+    n_inside: int | None = None
+    n_misclassified: int | None = None
+    _scores: "Floats | None" = field(default=None, repr=False, compare=False)

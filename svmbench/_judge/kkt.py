@@ -1,0 +1,36 @@
+"""KKT residuals. The gap says how wrong an answer is; these say in what way."""
+
+import math
+
+import numpy as np
+
+from svmbench._judge.certificate import Residuals
+from svmbench.solvers.interface import Bounds, Problem, Solution, hinges_of
+from svmbench.solvers.interface.objectives import intercept_interval
+from svmbench.solvers.interface.problem import alpha_per_term
+
+
+def kkt_residuals(problem: Problem, solution: Solution, bounds: Bounds) -> Residuals:
+    hinges = hinges_of(problem)
+    intercept = intercept_interval(hinges, bounds.scores).distance(solution.intercept)
+    if solution.alpha is None:
+        return Residuals(intercept=intercept)
+    alpha = alpha_per_term(problem, solution.alpha)
+    size = float(np.abs(alpha).sum())
+    violation = hinges.violations(bounds.scores, solution.intercept)
+    room = bounds.alpha if hinges.hard else hinges.cost - bounds.alpha
+    unmet = bounds.alpha @ np.maximum(-violation, 0.0) + room @ np.maximum(violation, 0.0)
+    objective = bounds.upper if math.isfinite(bounds.upper) else bounds.lower
+    return Residuals(
+        box=_share(np.abs(alpha - np.clip(alpha, 0.0, hinges.cost)).sum(), size),
+        equality=_share(abs(hinges.sign @ alpha - hinges.balance), max(size, hinges.balance)),
+        stationarity=math.sqrt(
+            _share(bounds.mismatch_sq, max(bounds.norm_sq, bounds.dual_norm_sq))
+        ),
+        complementarity=_share(unmet, bounds.gap_scale or abs(objective)),
+        intercept=intercept,
+    )
+
+
+def _share(part: float, whole: float) -> float:
+    return float(part / whole) if whole > 0 else 0.0

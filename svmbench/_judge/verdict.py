@@ -1,0 +1,87 @@
+"""From a solution to a certificate."""
+
+import math
+
+import numpy as np
+
+from svmbench._judge.certificate import Certificate, Status
+from svmbench._judge.kkt import kkt_residuals
+from svmbench._judge.sparsity import with_margin_counts, with_support_counts
+from svmbench.solvers.interface import Bounds, InputError, Problem, Settings, Solution, measure
+from svmbench.solvers.interface.bounds import INSEPARABLE
+from svmbench.solvers.interface.solution import check_shapes
+
+
+def certify(
+    problem: Problem, solution: Solution, tol: float = 1e-6, *, lower_bound: float | None = None
+) -> Certificate:
+    """Judge a solution by its duality gap. No solver is called, and (ω, γ) is never mended.
+
+    Args:
+        tol: the relative gap that counts as "certified".
+        lower_bound: a proven lower bound on the optimum, such as another certificate's. A
+            solution without an α needs one.
+    """
+    Settings(tol=tol)  # refuses a tol that means nothing
+    check_shapes(problem, solution)
+    if lower_bound is not None and not lower_bound < math.inf:
+        raise InputError(f"lower_bound is {lower_bound}; give another certificate's lower_bound")
+    for name in ("weights", "coef", "intercept", "alpha"):
+        values = getattr(solution, name)
+        if values is not None and not np.all(np.abs(values) < 1e150):
+            return _no_answer(f"the solution's {name} holds NaN, infinity or an overflow")
+
+    with np.errstate(over="ignore", invalid="ignore"):
+        bounds = measure(problem, solution, -math.inf if lower_bound is None else lower_bound)
+        residuals = kkt_residuals(problem, solution, bounds)
+    has_bound = solution.alpha is not None or lower_bound is not None
+    status, reason = _verdict(solution, bounds, tol, has_bound)
+    certificate = Certificate(
+        status=status,
+        reason=reason,
+        objective=bounds.upper,
+        lower_bound=bounds.lower,
+        relative_gap=bounds.gap,
+        gap_scale=bounds.gap_scale,
+        borrowed_bound=bounds.lower == lower_bound,
+        alpha_shift=None if solution.alpha is None else bounds.alpha_shift,
+        margin_bound=bounds.margin_bound,
+        residuals=residuals,
+        _scores=bounds.scores,
+    )
+    if status == "infeasible":
+        return certificate
+    if solution.alpha is not None:
+        certificate = with_support_counts(certificate, problem, solution.alpha)
+    return with_margin_counts(certificate, problem, bounds.scores, solution.intercept)
+
+
+def _verdict(solution: Solution, bounds: Bounds, tol: float, has_bound: bool) -> tuple[Status, str]:
+    # A hyperplane that does separate the classes outranks any argument that none can.
+    if bounds.inseparable and math.isinf(bounds.upper):
+        return "infeasible", (
+            f"the classes cannot be separated: α proves that no margin exceeds "
+            f"{bounds.margin_bound:.1e}, under {INSEPARABLE:g} of the data's radius; use a finite C"
+        )
+    if bounds.meet(tol):
+        return "certified", ""
+    shortfall = f"the gap is {bounds.gap:.1e}, above {tol:g}"
+    if math.isinf(bounds.upper):
+        shortfall = "the answer does not separate the classes, nor prove that nothing can"
+    if solution.claim == "time_limit":
+        return "time_limit", f"time ran out and {shortfall}; raise the time limit"
+    if not has_bound:
+        return "inaccurate", "there is no α to bound the optimum from below; pass lower_bound"
+    if bounds.alpha_shift > math.sqrt(tol):
+        return "inaccurate", f"α had to move by {bounds.alpha_shift:.1e} to become feasible"
+    return "inaccurate", shortfall
+
+
+def _no_answer(reason: str) -> Certificate:
+    return Certificate(
+        status="error",
+        reason=reason,
+        objective=math.inf,
+        lower_bound=-math.inf,
+        relative_gap=math.inf,
+    )

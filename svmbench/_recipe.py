@@ -1,0 +1,87 @@
+"""From a data set's name or file, and the shared options, to a Problem."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from svmbench import datasets
+from svmbench.datasets import Dataset, ReadOptions
+from svmbench.solvers.interface import Gaussian, Kernel, Matrix, Polynomial, Problem, Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """All that is needed to make one problem again, on any machine that has the data."""
+
+    source: str
+    size: int | None = None
+    n_features: int | None = None
+    seed: int = 0
+    scale: Literal["none", "standard", "minmax"] | None = None
+    read: ReadOptions = ReadOptions()
+    holdout: float = 0.0  # share of the rows kept out of the problem, to measure error on
+    task: Task = "classification"
+    C: float = 1.0
+    kernel: Literal["linear", "gaussian", "polynomial"] = "linear"
+    kernel_gamma: float | None = None  # of the kernel or the landmarks; None is 1 / features
+    degree: int = 3
+    coef0: float = 1.0
+    features: Literal["landmarks", "paraboloid"] | None = None
+    epsilon: float = 0.1
+    nu: float = 0.5
+    class_weight: Literal["balanced"] | tuple[float, float] | None = None  # negative, positive
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    recipe: Recipe
+    dataset: Dataset  # the training rows, before any feature map
+    heldout: Dataset | None
+    problem: Problem
+
+
+def prepare(recipe: Recipe) -> Prepared:
+    dataset = datasets.load(
+        recipe.source,
+        task=recipe.task,
+        size=recipe.size,
+        n_features=recipe.n_features,
+        seed=recipe.seed,
+        scale=recipe.scale,
+        options=recipe.read,
+    )
+    heldout = None
+    if recipe.holdout:
+        dataset, heldout = datasets.split(dataset, recipe.holdout, recipe.seed)
+    weight = recipe.class_weight
+    problem = Problem(
+        map_features(recipe, dataset, dataset.X),
+        dataset.y,
+        recipe.C,
+        kernel=_kernel(recipe, dataset),
+        task=recipe.task,
+        class_weight={-1: weight[0], 1: weight[1]} if isinstance(weight, tuple) else weight,
+        epsilon=recipe.epsilon,
+        nu=recipe.nu,
+    )
+    return Prepared(recipe, dataset, heldout, problem)
+
+
+def map_features(recipe: Recipe, training: Dataset, X: Matrix) -> Matrix:
+    """Points in the data's own coordinates, as the problem sees them."""
+    if recipe.features == "landmarks":
+        width = Gaussian(kernel_gamma=kernel_gamma_of(recipe, training))
+        return datasets.landmark_features(X, training.X, width.kernel_gamma)
+    return datasets.paraboloid_features(X) if recipe.features == "paraboloid" else X
+
+
+def kernel_gamma_of(recipe: Recipe, training: Dataset) -> float:
+    """The width in force. LIBSVM's default is 1 / features, and so is ours."""
+    return 1 / int(training.X.shape[1]) if recipe.kernel_gamma is None else recipe.kernel_gamma
+
+
+def _kernel(recipe: Recipe, training: Dataset) -> Kernel | None:
+    if recipe.kernel == "gaussian":
+        return Gaussian(kernel_gamma=kernel_gamma_of(recipe, training))
+    if recipe.kernel == "polynomial":
+        return Polynomial(recipe.degree, kernel_gamma_of(recipe, training), recipe.coef0)
+    return None

@@ -1,0 +1,136 @@
+"""The stored form of results: JSON Lines, a cell a line. docs/records.md describes each field."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from svmbench._judge import Status
+from svmbench.solvers.interface import InputError
+
+FORMAT_VERSION = 1
+RECORDS_FILE = "records.jsonl"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """One cell: a problem, a solver and a target gap. None means "does not apply"."""
+
+    format_version: int = FORMAT_VERSION
+    cell_id: str = ""  # changes with the data, the settings and the solver's code
+
+    # The problem.
+    problem_id: str  # shared by the cells of one problem; changes with its data or parameters
+    dataset: str
+    n_samples: int
+    n_features: int
+    seed: int = 0
+    scale: str | None = None
+    task: str = "classification"
+    C: float = 1.0  # stored as "inf" for the hard margin
+    kernel: str = "linear"
+    kernel_gamma: float | None = None  # of the kernel, or of the landmarks
+    degree: int | None = None
+    coef0: float | None = None
+    features: str | None = None
+    epsilon: float | None = None
+    nu: float | None = None
+    class_weight: str | None = None
+
+    # The request.
+    solver: str
+    formulation: str | None = None
+    solver_note: str = ""
+    tol: float
+    as_shipped: bool = False  # the library ran with its defaults, and is judged against `tol`
+    time_limit: float | None = None
+    threads: int = 1
+
+    # The verdict, beside the solver's own claim.
+    status: Status
+    reason: str = ""
+    tried: bool = True  # False if skipped because a smaller size timed out
+    claim: str | None = None
+    objective: float | None = None
+    lower_bound: float | None = None
+    relative_gap: float | None = None
+    gap_scale: float | None = None
+    borrowed_bound: bool = False
+    alpha_shift: float | None = None
+    margin_bound: float | None = None
+    intercept: float | None = None
+
+    # Agreement with the reference, which is the problem's answer with the smallest gap.
+    reference_solver: str | None = None
+    reference_gap: float | None = None
+    weight_distance: float | None = None
+    weight_angle: float | None = None  # degrees
+    intercept_distance: float | None = None
+    prediction_agreement: float | None = None
+    distances: Mapping[str, float] = field(default_factory=dict)  # to other solvers' ω at this tol
+
+    # Sparsity and error.
+    support_threshold: float | None = None
+    n_nonzero: int | None = None
+    n_support: int | None = None
+    n_free: int | None = None
+    n_bounded: int | None = None
+    n_outside: int | None = None
+    n_on: int | None = None
+    n_inside: int | None = None
+    n_misclassified: int | None = None
+    heldout_error: float | None = None  # share misclassified, where rows were held out
+
+    # Cost.
+    seconds: float | None = None  # the median of the repeats
+    seconds_spread: float | None = None  # their interquartile range; None for a single run
+    repeats: int = 0
+    iterations: int | None = None
+    tuning: Mapping[str, float] | None = None
+    peak_memory_mb: float | None = None  # MiB above the idle worker's, the data included
+    hardware: str = ""  # processor, cores and system; times compare only where this is equal
+    versions: Mapping[str, str] = field(default_factory=dict)
+
+
+def to_line(record: Record) -> str:
+    """Strict JSON, which has no infinity or NaN."""
+    values = {name: _finite_or_none(value) for name, value in asdict(record).items()}
+    values["C"] = "inf" if math.isinf(record.C) else record.C
+    return json.dumps(values, allow_nan=False, separators=(",", ":")) + "\n"
+
+
+def from_line(line: str) -> Record:
+    values = json.loads(line)
+    if values["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"the records have format version {values['format_version']}, and this svmbench "
+            f"reads up to {FORMAT_VERSION}; upgrade svmbench"
+        )
+    known = {f.name: values[f.name] for f in fields(Record) if f.name in values}
+    return Record(**{**known, "C": float(values["C"])})
+
+
+def read_records(path: Path) -> list[Record]:
+    """Read a records file, or the one in a folder. A torn last line is left out."""
+    file = path / RECORDS_FILE if path.is_dir() else path
+    if not file.is_file():
+        raise InputError(f"there is no {file}; give a folder that `svmbench run --out` wrote")
+    lines = file.read_text(encoding="utf-8", errors="replace").split("\n")
+    records = []
+    for number, line in enumerate(lines, start=1):
+        try:
+            records += [from_line(line)] if line.strip() else []
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError):
+            if number < len(lines):
+                raise InputError(f"{file}, line {number}, is no record; delete that line") from None
+    return records
+
+
+def _finite_or_none(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _finite_or_none(item) for key, item in value.items()}
+    return None if isinstance(value, float) and not math.isfinite(value) else value
