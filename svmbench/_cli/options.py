@@ -1,0 +1,273 @@
+"""The options that describe a problem and its limits, declared once for every command.
+
+@with_options
+def solve(data: str, options: Options, tol: float = 1e-6) -> None:
+    prepared = prepare(options.recipe(data))
+    settings = options.settings(tol)
+"""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+import typer
+
+from svmbench._cli.class_weights import resolve_class_weight
+
+if TYPE_CHECKING:
+    from svmbench._recipe import Recipe
+    from svmbench.datasets import ReadOptions
+    from svmbench.solvers.interface import Settings
+
+Value = TypeVar("Value", "Recipe", "ReadOptions", "Settings")
+
+_KERNEL_ALIASES = {"rbf": "gaussian", "poly": "polynomial"}
+
+
+def _option(flag: str, metavar: str | None, text: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=text, show_default=False, case_sensitive=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The shared options as they were typed. None means that one was not given."""
+
+    C: Annotated[
+        float | None, _option("-C", "C", "Cost of slack; inf is the hard margin. Default: 1.")
+    ] = None
+    lambda_: Annotated[
+        float | None, _option("--lambda", "L", "The same as -C 1/L; 0 is the hard margin.")
+    ] = None
+    kernel: Annotated[
+        Literal["linear", "gaussian", "polynomial", "rbf", "poly"] | None,
+        _option("--kernel", "NAME", "linear (default), gaussian (rbf) or polynomial (poly)."),
+    ] = None
+    sigma: Annotated[
+        float | None, _option("--sigma", "S", "Width of the Gaussian kernel or the landmarks.")
+    ] = None
+    kernel_gamma: Annotated[
+        float | None,
+        _option("--kernel-gamma", "G", "LIBSVM's gamma, 1/(2 sigma^2). Default: 1/features."),
+    ] = None
+    degree: Annotated[
+        int | None, _option("--degree", "N", "Degree of the polynomial kernel. Default: 3.")
+    ] = None
+    coef0: Annotated[
+        float | None, _option("--coef0", "R", "Constant of the polynomial kernel. Default: 1.")
+    ] = None
+    features: Annotated[
+        Literal["landmarks", "paraboloid"] | None,
+        _option("--features", "MAP", "Map the rows first: landmarks or paraboloid."),
+    ] = None
+    task: Annotated[
+        Literal["classification", "regression", "one-class"] | None,
+        _option("--task", "TASK", "classification (default), regression or one-class."),
+    ] = None
+    epsilon: Annotated[
+        float | None, _option("--epsilon", "E", "Half-width of regression's tube. Default: 0.1.")
+    ] = None
+    nu: Annotated[
+        float | None, _option("--nu", "NU", "One-class's largest share of outliers. Default: 0.5.")
+    ] = None
+    class_weight: Annotated[
+        list[str] | None,
+        _option(
+            "--class-weight", "LABEL=W", "Multiply a class's C by W (repeatable); or balanced."
+        ),
+    ] = None
+    label: Annotated[
+        str | None, _option("--label", "COL", "The label column: a name, or a number from 1.")
+    ] = None
+    drop: Annotated[
+        list[str] | None, _option("--drop", "COL", "Leave a column out (repeatable).")
+    ] = None
+    positive: Annotated[
+        str | None, _option("--positive", "VALUE", "The label that is +1; all others are -1.")
+    ] = None
+    missing: Annotated[
+        Literal["drop"] | None, _option("--missing", "drop", "Leave out rows with a missing value.")
+    ] = None
+    one_hot: Annotated[
+        list[str] | None,
+        _option("--one-hot", "COL", "Make a 0/1 feature of each value in a column (repeatable)."),
+    ] = None
+    scale: Annotated[
+        Literal["none", "standard", "minmax"] | None,
+        _option("--scale", "HOW", "none (default for files), standard or minmax."),
+    ] = None
+    time_limit: Annotated[
+        float | None, _option("--time-limit", "S", "Seconds for each solve. Default: 60.")
+    ] = None
+    threads: Annotated[
+        int | None, _option("--threads", "N", "Threads for each solve. Default: 1.")
+    ] = None
+    seed: Annotated[
+        int | None,
+        _option("--seed", "N", "Seed of generators, subsamples and solvers. Default: 0."),
+    ] = None
+
+    def __post_init__(self) -> None:
+        for broken, message in self._rules():
+            if broken:
+                raise typer.TyperException(message)
+
+    @property
+    def given(self) -> tuple[str, ...]:
+        """The flags that were typed, such as ("-C", "--kernel-gamma")."""
+        names = (field.name for field in fields(self) if getattr(self, field.name) is not None)
+        return tuple("-C" if n == "C" else "--" + n.rstrip("_").replace("_", "-") for n in names)
+
+    def recipe(self, source: str, size: int | None = None) -> "Recipe":
+        """The problem that these options pose on a data set or a file."""
+        from svmbench._recipe import Recipe
+
+        return self.apply(Recipe(source=source, size=size))
+
+    def apply(self, recipe: "Recipe") -> "Recipe":
+        """The recipe with each option that was given in place of its own value."""
+        from svmbench.solvers.interface import Gaussian
+
+        read = _replace_given(
+            recipe.read,
+            label=self.label,
+            drop=tuple(self.drop) if self.drop else None,
+            positive=self.positive,
+            missing=self.missing,
+            one_hot=tuple(self.one_hot) if self.one_hot else None,
+        )
+        recipe = _replace_given(
+            recipe,
+            read=read,
+            seed=self.seed,
+            scale=self.scale,
+            task=self.task,
+            C=self._cost,
+            kernel=self._kernel,
+            kernel_gamma=(
+                self.kernel_gamma if self.sigma is None else Gaussian(self.sigma).kernel_gamma
+            ),
+            degree=self.degree,
+            coef0=self.coef0,
+            features=self.features,
+            epsilon=self.epsilon,
+            nu=self.nu,
+        )
+        if self.class_weight:
+            return replace(recipe, class_weight=resolve_class_weight(self.class_weight, recipe))
+        return recipe
+
+    def settings(self, tol: float | None = None) -> "Settings":
+        from svmbench.solvers.interface import Settings
+
+        return _replace_given(
+            Settings(), tol=tol, time_limit=self.time_limit, threads=self.threads, seed=self.seed
+        )
+
+    @property
+    def _cost(self) -> float | None:
+        if self.lambda_ is None:
+            return self.C
+        return 1 / self.lambda_ if self.lambda_ else math.inf
+
+    @property
+    def _kernel(self) -> str | None:
+        """The kernel that was named, or else the one whose parameters were given."""
+        if self.kernel is not None:
+            return _KERNEL_ALIASES.get(self.kernel, self.kernel)
+        if self._any("--degree", "--coef0"):
+            return "polynomial"
+        if self._any("--sigma", "--kernel-gamma") and self.features != "landmarks":
+            return "gaussian"
+        return None
+
+    def _any(self, *flags: str) -> str:
+        """The first of these flags that was given, or nothing."""
+        return next((flag for flag in flags if flag in self.given), "")
+
+    def _rules(self) -> list[tuple[object, str]]:
+        """Each way in which options contradict each other or go unused, and what to say."""
+        kernel, landmarks = self._kernel, self.features == "landmarks"
+        cost, width = self._any("-C", "--lambda"), self._any("--sigma", "--kernel-gamma")
+        polynomial = self._any("--degree", "--coef0")
+        return [
+            (
+                self.C is not None and self.lambda_ is not None,
+                "-C and --lambda set the same number (C = 1/lambda); give one of them",
+            ),
+            (
+                self.lambda_ is not None and not 0 <= self.lambda_ < math.inf,
+                f"--lambda is {self.lambda_}; give a finite number from 0",
+            ),
+            (
+                self.sigma is not None and self.kernel_gamma is not None,
+                "--sigma and --kernel-gamma set the same width; give one of them",
+            ),
+            (
+                landmarks and kernel not in (None, "linear"),
+                "--features landmarks takes the place of a kernel; give one or the other",
+            ),
+            (
+                polynomial and kernel != "polynomial",
+                f"the {kernel} kernel has no {polynomial}; drop it, or use --kernel polynomial",
+            ),
+            (
+                self.sigma is not None and kernel == "polynomial",
+                "the polynomial kernel has no --sigma; scale it with --kernel-gamma",
+            ),
+            (
+                width and kernel == "linear" and not landmarks,
+                f"the linear kernel has no {width}; drop it, or use --kernel gaussian",
+            ),
+            (
+                self.epsilon is not None and self.task != "regression",
+                "--epsilon is the width of regression's tube; add --task regression, or drop it",
+            ),
+            (
+                self.nu is not None and self.task != "one-class",
+                "--nu belongs to the one-class task; add --task one-class, or drop it",
+            ),
+            (
+                cost and self.task == "one-class",
+                f"the one-class task has no {cost}; set --nu instead",
+            ),
+            (
+                self.class_weight and self.task not in (None, "classification"),
+                f"the {self.task} task has no classes; drop --class-weight",
+            ),
+            (
+                self.positive is not None and self.task == "regression",
+                "the regression task has no classes; drop --positive",
+            ),
+            (
+                self.class_weight and self._cost == math.inf,
+                "a hard margin has no slack to weigh; drop --class-weight, or give a finite C",
+            ),
+        ]
+
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the shared options, which it receives as its parameter `options`."""
+    own = inspect.signature(command, eval_str=True).parameters
+    shared = inspect.signature(Options).parameters
+
+    @wraps(command)
+    def with_shared(**values: Any) -> None:
+        options = Options(**{name: values.pop(name) for name in shared})
+        command(options=options, **values)
+
+    parameters = [
+        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for parameter in (*own.values(), *shared.values())
+        if parameter.name != "options"
+    ]
+    # Typer reads a command's options from these two.
+    with_shared.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_shared.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_shared
+
+
+def _replace_given(value: Value, **changes: Any) -> Value:
+    return replace(value, **{name: new for name, new in changes.items() if new is not None})

@@ -1,0 +1,56 @@
+"""Writing to the terminal: results on stdout, all else on stderr, and none of it as markup."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from svmbench.datasets import Dataset
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a name in a file cannot steer the terminal."""
+    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def say(text: str) -> None:
+    """One line on stderr, never wrapped."""
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def describe_dataset(dataset: "Dataset") -> None:
+    """Say what was read, and what looks wrong with it."""
+    say(dataset.summary)
+    for warning in dataset.warnings:
+        say(f"warning: {warning}")
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """A Rich console that prints every string as it is."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+@contextmanager
+def spinner(activity: str) -> Iterator[None]:
+    """Show the activity and its time so far on a terminal's stderr; nothing in a pipe."""
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    screen = console(stderr=True)
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    with Progress(
+        *columns,
+        console=screen,
+        transient=True,
+        redirect_stdout=False,
+        disable=not screen.is_terminal,
+    ) as progress:
+        progress.add_task(printable(activity), total=None)
+        yield
