@@ -1,0 +1,141 @@
+"""The solver's side: read a request, solve, reply. Nothing here judges an answer."""
+
+import gc
+import os
+import pickle
+import re
+import sys
+import traceback
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import get_args
+
+from svmbench._harness.isolation import memory
+from svmbench._harness.isolation.messages import (
+    Describe,
+    Failure,
+    Message,
+    Reply,
+    Run,
+    Solve,
+    send,
+)
+from svmbench._harness.isolation.stopwatch import Stopwatch
+from svmbench.solvers._registry import get_solver, is_plugin
+from svmbench.solvers.interface import Claim, InputError, Problem, Solution, UnsupportedError
+from svmbench.solvers.interface.solution import check_shapes
+
+_LONGEST_REASON = 400
+_FOLDERS = re.compile(r"""(?<![^\s'"(=])(?:[A-Za-z]:)?[/\\](?:[^\s/\\'"]+[/\\]+)+""")
+
+
+def serve() -> None:
+    # The pipes move aside, so that a solver can neither print into one nor read from the other.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nowhere, descriptor)
+    memory.volunteer_for_oom_killer()
+    host = _Host(partial(send, replies))
+    while True:
+        request = pickle.load(requests)
+        if isinstance(request, Problem):
+            host.problem = request
+        else:
+            send(replies, host.answer(request))
+
+
+class _Host:
+    problem: Problem
+
+    def __init__(self, tell: Callable[[Message], None]) -> None:
+        self._stopwatch = Stopwatch(tell)
+        self._used: set[str] = set()
+        self._modules_frozen = 0
+
+    def answer(self, request: Describe | Solve) -> Reply:
+        try:
+            if isinstance(request, Describe):
+                return get_solver(request.solver).info
+            return self._solve(request)
+        except UnsupportedError as error:
+            return Failure("unsupported", _one_line(str(error)))
+        except BaseException as error:  # sys.exit too; a real Ctrl-C never reaches this process
+            return Failure("error", _explain(error, request.solver))
+        finally:
+            self._stopwatch.stop()
+
+    def _solve(self, request: Solve) -> Run:
+        solver = get_solver(request.solver)
+        is_first = request.solver not in self._used
+        self._used.add(request.solver)
+        self._collect_garbage()
+        measured = request.measure_memory and memory.reset_peak()
+        idle = memory.resident_bytes() - memory.data_bytes(self.problem)
+
+        self._stopwatch.start(idle)
+        solution = solver.solve(self.problem, request.settings)
+        seconds = self._stopwatch.stop()
+
+        peak = (memory.peak_bytes() - idle) / memory.MIB if measured else None
+        solution = _plain(solution)
+        check_shapes(self.problem, solution)
+        return Run(solution, seconds, peak, is_first or self._stopwatch.has_paused)
+
+    def _collect_garbage(self) -> None:
+        """So that no run pays for the last one's. Freezing the libraries' objects makes it fast."""
+        gc.collect()
+        if len(sys.modules) != self._modules_frozen:
+            gc.freeze()
+            self._modules_frozen = len(sys.modules)
+
+
+def _plain(solution: Solution) -> Solution:
+    """A copy that holds none of a plug-in's own types, which the harness could not read."""
+    claims = get_args(Claim)
+    if solution.claim not in claims:
+        raise InputError(f"the solution's claim is {solution.claim!r}; give one of {claims}")
+    try:
+        iterations = None if solution.iterations is None else int(solution.iterations)
+        tuning = solution.tuning and {
+            str(name): int(value) if isinstance(value, int) else float(value)
+            for name, value in solution.tuning.items()
+        }
+    except (TypeError, ValueError, AttributeError, OverflowError):
+        raise InputError(
+            "the solution's iterations or tuning cannot be read; give numbers, or leave them out"
+        ) from None
+    return Solution(
+        weights=solution.weights,
+        coef=solution.coef,
+        intercept=solution.intercept,
+        alpha=solution.alpha,
+        claim=claims[claims.index(solution.claim)],
+        iterations=iterations,
+        tuning=tuning,
+    )
+
+
+def _explain(error: BaseException, solver: str) -> str:
+    if isinstance(error, InputError):
+        what = str(error)
+    elif isinstance(error, SystemExit):
+        what = f"the solver called sys.exit({error.code!r})"
+    else:
+        what = "".join(traceback.format_exception_only(error))
+    line = _line_in(solver, error.__cause__ or error) or _line_in(solver, error)
+    return _one_line(what) + (f" ({Path(solver).name}, line {line})" if line else "")
+
+
+def _line_in(solver: str, error: BaseException) -> int | None:
+    """The last line of a plug-in that the error passed through."""
+    frames = traceback.walk_tb(error.__traceback__) if is_plugin(solver) else ()
+    lines = [line for frame, line in frames if frame.f_code.co_filename == solver]
+    return lines[-1] if lines else None
+
+
+def _one_line(text: str) -> str:
+    """Fit for a record, which people publish: short, and silent on this machine's folders."""
+    line = " ".join(_FOLDERS.sub("", text).split())
+    return line if len(line) <= _LONGEST_REASON else line[:_LONGEST_REASON] + "…"

@@ -1,0 +1,62 @@
+"""What passes between the harness and a solver's process."""
+
+import pickle
+from dataclasses import dataclass
+from typing import IO, TypeAlias
+
+from svmbench._judge import Status
+from svmbench.solvers.interface import Problem, Settings, Solution, SolverInfo
+
+
+@dataclass(frozen=True)
+class Describe:
+    """Load a solver. The reply is its `SolverInfo`."""
+
+    solver: str
+
+
+@dataclass(frozen=True)
+class Solve:
+    """Solve the last `Problem` sent, once. The reply is a `Run`."""
+
+    solver: str
+    settings: Settings
+    measure_memory: bool
+
+
+@dataclass(frozen=True)
+class Run:
+    solution: Solution
+    seconds: float
+    peak_memory_mb: float | None
+    warmed_up: bool  # it was the solver's first run, or it imported or compiled something
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The reply to any request that went wrong."""
+
+    status: Status
+    reason: str
+    seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class ClockRuns:
+    seconds_used: float
+    idle_bytes: int  # the part of the process's memory that is not charged to the solver
+
+
+@dataclass(frozen=True)
+class ClockStands:
+    """An import or a compilation has begun."""
+
+
+Request: TypeAlias = Problem | Describe | Solve
+Reply: TypeAlias = SolverInfo | Run | Failure
+Message: TypeAlias = Reply | ClockRuns | ClockStands
+
+
+def send(pipe: IO[bytes], message: Request | Message) -> None:
+    pickle.dump(message, pipe, protocol=5)  # protocol 5 writes arrays without copying them
+    pipe.flush()

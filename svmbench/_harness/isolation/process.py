@@ -1,0 +1,179 @@
+"""The harness's side: start a solver's process, watch it, and kill it past a limit."""
+
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+import weakref
+from contextlib import suppress
+from typing import IO
+
+import psutil
+
+from svmbench._harness.isolation.memory import MIB
+from svmbench._harness.isolation.messages import (
+    ClockRuns,
+    ClockStands,
+    Describe,
+    Failure,
+    Message,
+    Reply,
+    Solve,
+    send,
+)
+from svmbench.solvers.interface import Problem
+
+LOADING_SECONDS = 180.0  # for one import or compilation, which no time limit covers
+_POLL_SECONDS = 0.02
+_POLLS_PER_CENSUS = 25  # finding a process's children means reading every process
+_MACHINE_SHARE = 0.9
+
+# Native code can keep the solver's process from noticing anything, so a second, tiny process
+# kills its group: when told to, or when the harness dies and so closes the pipe.
+_GUARD = "import os, sys; os.read(0, 1); getattr(os, 'killpg', os.kill)(int(sys.argv[1]), 9)"
+# A library loaded in mid-solve would start a thread per core. `Solver.solve` raises the count.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def kill_time(time_limit: float) -> float:
+    """A solver that stops itself at the limit needs a little longer to put its answer together."""
+    return 1.25 * time_limit + 1.0
+
+
+class SolverProcess:
+    """A `python -m` subprocess. Unlike multiprocessing, that needs no `__main__` guard."""
+
+    def __init__(self, memory_limit_mb: float | None) -> None:
+        self._memory_limit_mb = memory_limit_mb
+        self._machine_bytes = _MACHINE_SHARE * psutil.virtual_memory().total
+        self._problem: Problem | None = None
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "svmbench._harness.isolation"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env={**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            start_new_session=True,
+        )
+        guard = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _GUARD, str(self._child.pid)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        self.kill = weakref.finalize(self, _kill, self._child, guard)
+        self._family = [psutil.Process(self._child.pid)]
+        self._inbox: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
+        threading.Thread(target=_relay, args=(self._child.stdout, self._inbox), daemon=True).start()
+
+    @property
+    def is_alive(self) -> bool:
+        try:
+            return self.kill.alive and self._family[0].status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    def ask(self, request: Describe | Solve, problem: Problem | None = None) -> Reply:
+        assert self._child.stdin is not None
+        try:
+            with suppress(OSError):  # if it has died, watching it will say how
+                if problem is not None and problem is not self._problem:
+                    send(self._child.stdin, problem)
+                    self._problem = problem
+                send(self._child.stdin, request)
+            return self._watch(request.settings.time_limit if isinstance(request, Solve) else 0.0)
+        except BaseException:  # Ctrl-C: its late reply must not answer the next request
+            self.kill()
+            raise
+
+    def _watch(self, time_limit: float) -> Reply:
+        clock: ClockRuns | None = None
+        since, polls = time.monotonic(), 0
+        while True:
+            try:
+                message = self._inbox.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                polls += 1
+                if not self.is_alive:
+                    return self._death()
+                if polls % _POLLS_PER_CENSUS == 0:
+                    with suppress(psutil.Error):
+                        self._family[1:] = self._family[0].children(recursive=True)
+                failure = self._breach(clock, time.monotonic() - since, time_limit)
+            else:
+                if message is None:
+                    return self._death()
+                if not isinstance(message, ClockRuns | ClockStands):
+                    return message
+                since = time.monotonic()
+                clock = message if isinstance(message, ClockRuns) else None
+                late = clock is not None and clock.seconds_used > kill_time(time_limit)
+                failure = self._breach(clock, 0.0, time_limit) if late else None
+            if failure:
+                self.kill()
+                return failure
+
+    def _breach(self, clock: ClockRuns | None, waited: float, time_limit: float) -> Failure | None:
+        resident = 0
+        for process in self._family:
+            with suppress(psutil.Error):
+                resident += process.memory_info().rss
+        if resident > self._machine_bytes:
+            used = f"{resident / MIB:,.0f} MiB"
+            return Failure("error", f"out of memory: stopped at {used}; use a smaller problem")
+        if clock is None:
+            stuck = f"it hung while loading or compiling, for {waited:.0f} s; check its imports"
+            return Failure("error", stuck) if waited > LOADING_SECONDS else None
+        if self._memory_limit_mb and resident - clock.idle_bytes > self._memory_limit_mb * MIB:
+            return over_memory_limit(self._memory_limit_mb)
+        if (seconds := clock.seconds_used + waited) > kill_time(time_limit):
+            reason = f"it ran past the time limit of {time_limit:g} s and was stopped"
+            return Failure("time_limit", f"{reason}; raise the time limit", seconds)
+        return None
+
+    def _death(self) -> Failure:
+        exited = self._exits_by_itself()
+        self.kill()
+        code = self._child.returncode
+        if not exited:
+            return Failure("error", "the solver broke its process's link to the harness")
+        if code >= 0:
+            return Failure("error", f"the solver's process exited with code {code}")
+        if code == -9:
+            cause = "most likely by the system, out of memory"
+            return Failure("error", f"the solver's process was killed (SIGKILL), {cause}")
+        name = next((s.name for s in signal.Signals if s == -code), f"signal {-code}")
+        return Failure("error", f"the solver crashed: {signal.strsignal(-code)} ({name})".strip())
+
+    def _exits_by_itself(self) -> bool:
+        # Not `wait`: until the process is reaped, its id cannot pass to a stranger for the guard.
+        end = time.monotonic() + 2.0
+        while self.is_alive and time.monotonic() < end:
+            time.sleep(_POLL_SECONDS)
+        return not self.is_alive
+
+
+def over_memory_limit(limit_mb: float) -> Failure:
+    reason = f"out of memory: it passed the memory limit of {limit_mb:,g} MiB; raise --memory-limit"
+    return Failure("error", reason)
+
+
+def _relay(pipe: IO[bytes], inbox: "queue.SimpleQueue[Message | None]") -> None:
+    with pipe, suppress(Exception):
+        while True:
+            inbox.put(pickle.load(pipe))
+    inbox.put(None)
+
+
+def _kill(child: "subprocess.Popen[bytes]", guard: "subprocess.Popen[bytes]") -> None:
+    guard.communicate(b"!")
+    child.kill()
+    child.wait()
+    assert child.stdin is not None
+    with suppress(OSError):
+        child.stdin.close()

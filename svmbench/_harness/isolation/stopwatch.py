@@ -1,0 +1,69 @@
+"""Timing a solve without its imports and compilation, and keeping the watchdog informed."""
+
+import builtins
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from numba.core import event
+
+import svmbench.solvers.interface.jit  # noqa: F401 (it takes compilation off the clock)
+from svmbench._harness.isolation.memory import resident_bytes
+from svmbench._harness.isolation.messages import ClockRuns, ClockStands, Message
+from svmbench.solvers.interface import clock
+
+
+class Stopwatch(event.Listener):  # type: ignore[misc]
+    """One to a process: it hooks into Numba's compiler and the import statement."""
+
+    def __init__(self, tell: Callable[[Message], None]) -> None:
+        self._tell = tell
+        self._lock = threading.RLock()
+        self._depth = 0
+        self._started: float | None = None
+        self._paused_at = (0.0, 0)
+        self._import = builtins.__import__
+        self.idle_bytes = 0
+        self.has_paused = False
+        event.register("numba:compiler_lock", self)
+        builtins.__import__ = self._untimed_import  # type: ignore[assignment]
+
+    def start(self, idle_bytes: int) -> None:
+        self.idle_bytes, self.has_paused = idle_bytes, False
+        self._tell(ClockRuns(0.0, idle_bytes))
+        self._started = clock.now()
+
+    def stop(self) -> float:
+        now = clock.now()
+        with self._lock:
+            started, self._started = self._started, None
+        return 0.0 if started is None else now - started
+
+    def on_start(self, _: Any = None) -> None:
+        with self._lock:
+            self._depth += 1
+            if self._depth == 1 and self._started is not None:
+                self._paused_at = (clock.now(), resident_bytes())
+                self.has_paused = True
+                self._tell(ClockStands())
+
+    def on_end(self, _: Any = None) -> None:
+        with self._lock:
+            self._depth -= 1
+            if self._depth == 0 and self._started is not None and self.has_paused:
+                then, resident = self._paused_at
+                self.idle_bytes += max(resident_bytes() - resident, 0)
+                self._tell(ClockRuns(then - self._started, self.idle_bytes))
+                clock.discount(clock.now() - then)  # whatever `jit` has not already taken off
+
+    def _untimed_import(
+        self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
+        if level or self._depth or self._started is None or name in sys.modules:
+            return self._import(name, globals, locals, fromlist, level)
+        self.on_start()
+        try:
+            return self._import(name, globals, locals, fromlist, level)
+        finally:
+            self.on_end()

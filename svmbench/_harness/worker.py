@@ -1,0 +1,134 @@
+"""Solving in another process and judging in this one, out of the solver's reach."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from threadpoolctl import ThreadpoolController
+
+from svmbench._harness.isolation.messages import Describe, Failure, Run, Solve
+from svmbench._harness.isolation.process import SolverProcess, over_memory_limit
+from svmbench._harness.reference import best_bound
+from svmbench._judge import Certificate, Status, certify
+from svmbench.solvers._registry import is_plugin
+from svmbench.solvers.interface import InputError, Problem, Settings, Solution, SolverInfo
+
+_REDO_SECONDS = 0.25  # first-call costs show in a run shorter than this
+_LEAST_REFERENCE_SECONDS = 60.0
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """One solver's try at one problem. Without a solution, `reason` says what happened."""
+
+    status: Status
+    reason: str
+    solution: Solution | None = None
+    certificate: Certificate | None = None
+    seconds: float | None = None
+
+
+class Worker:
+    """Runs solvers in a long-lived process, which is replaced after a crash or a kill.
+
+    Each plug-in has a process to itself, so that nothing it patches can reach another solver.
+    `memory_limit_mb` counts MiB above the idle process's, the data included.
+    """
+
+    def __init__(self, memory_limit_mb: float | None = None) -> None:
+        self._memory_limit_mb = memory_limit_mb
+        self._processes: dict[str | None, SolverProcess] = {}
+        self._bound: tuple[Problem, float] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        while self._processes:
+            self._processes.popitem()[1].kill()
+
+    def describe(self, solver: str) -> SolverInfo:
+        """A solver's INFO, without importing it here. Raises `InputError` if it will not load."""
+        solver = resolved(solver)
+        reply = self._process_for(solver).ask(Describe(solver))
+        if isinstance(reply, Failure):
+            name = Path(solver).name
+            raise InputError(reply.reason if name in reply.reason else f"{name}: {reply.reason}")
+        assert isinstance(reply, SolverInfo)
+        return reply
+
+    def attempt(
+        self, problem: Problem, solver: str, settings: Settings, lower_bound: float | None = None
+    ) -> Attempt:
+        """Solve and judge. A solver's fault is a status with a reason, never an exception.
+
+        An answer with no α is judged against `lower_bound`, which is found here if not given.
+        """
+        run = self.run(problem, solver, settings)
+        if isinstance(run, Run) and run.warmed_up and run.seconds < _REDO_SECONDS:
+            run = self.run(problem, solver, settings)
+        return self.judge(problem, run, settings, lower_bound)
+
+    def run(
+        self, problem: Problem, solver: str, settings: Settings, *, measure_memory: bool = False
+    ) -> Run | Failure:
+        """One cold, timed solve."""
+        solver, limit = resolved(solver), self._memory_limit_mb
+        request = Solve(solver, settings, measure_memory or limit is not None)
+        reply = self._process_for(solver).ask(request, problem)
+        assert isinstance(reply, Run | Failure)
+        if limit and isinstance(reply, Run) and not reply.warmed_up:
+            # The watchdog can miss a brief spike. The high-water mark cannot.
+            return over_memory_limit(limit) if (reply.peak_memory_mb or 0) > limit else reply
+        return reply
+
+    def judge(
+        self,
+        problem: Problem,
+        run: Run | Failure,
+        settings: Settings,
+        lower_bound: float | None = None,
+    ) -> Attempt:
+        if isinstance(run, Failure):
+            return Attempt(run.status, run.reason, seconds=run.seconds)
+        # The threads of an unlimited BLAS would spin on, and slow the next timed run.
+        with self._thread_pools.limit(limits=settings.threads):
+            if run.solution.alpha is None and lower_bound is None:
+                lower_bound = self._reference_bound(problem, settings.time_limit)
+            certificate = certify(problem, run.solution, settings.tol, lower_bound=lower_bound)
+        return Attempt(
+            certificate.status, certificate.reason, run.solution, certificate, run.seconds
+        )
+
+    def _reference_bound(self, problem: Problem, time_limit: float) -> float:
+        def solve(solver: str, settings: Settings) -> Solution | None:
+            run = self.run(problem, solver, settings)
+            return run.solution if isinstance(run, Run) else None
+
+        if self._bound is None or self._bound[0] is not problem:
+            allowed = max(time_limit, _LEAST_REFERENCE_SECONDS)
+            self._bound = (problem, best_bound(problem, allowed, solve))
+        return self._bound[1]
+
+    def _process_for(self, solver: str) -> SolverProcess:
+        key = solver if is_plugin(solver) else None
+        if key in self._processes and not self._processes[key].is_alive:
+            self._processes.pop(key).kill()
+        if key not in self._processes:
+            self._processes[key] = SolverProcess(self._memory_limit_mb)
+        return self._processes[key]
+
+    @cached_property
+    def _thread_pools(self) -> Any:
+        return ThreadpoolController()
+
+
+def resolved(solver: str) -> str:
+    """A solver's name in the one spelling that every process and folder agrees on."""
+    if is_plugin(solver):
+        return str(Path(solver).expanduser().resolve())
+    return solver.replace("_", "-")
