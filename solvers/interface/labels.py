@@ -1,6 +1,5 @@
 """Two class labels of any type, as −1 and +1."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -47,4 +46,5 @@ def class_weight_per_row(class_weight: Any, y: Floats, classes: tuple[Any, Any])
 
 
 def _is_missing(label: Any) -> bool:
-    return label is None or str(label) == "<NA>" or (isinstance(label, float) and math.isnan(label))
+    # By its spelling, since NumPy turns a NaN in a list of strings into the string "nan".
+    return label is None or str(label) in ("nan", "<NA>")
