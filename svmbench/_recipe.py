@@ -1,6 +1,6 @@
 """From a data set's name or file, and the shared options, to a Problem."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from svmbench import datasets
@@ -17,7 +17,7 @@ class Recipe:
     n_features: int | None = None
     seed: int = 0
     scale: Literal["none", "standard", "minmax"] | None = None
-    read: ReadOptions = ReadOptions()
+    read: ReadOptions = field(default_factory=ReadOptions)
     holdout: float = 0.0  # share of the rows kept out of the problem, to measure error on
     task: Task = "classification"
     C: float = 1.0

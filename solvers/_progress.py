@@ -1,0 +1,101 @@
+"""The stopping rule of our own solvers: keep the best answer so far, and stop on its gap."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+from svmbench.solvers.interface import (
+    Claim,
+    Deadline,
+    Floats,
+    Problem,
+    Settings,
+    Solution,
+    hinges_of,
+    stopping_gap,
+)
+from svmbench.solvers.interface.bounds import (
+    INSEPARABLE,
+    margin_bound,
+    radius,
+    relative_gap,
+    zero_objective_scale,
+)
+from svmbench.solvers.interface.objectives import dual_objective
+from svmbench.solvers.interface.recovery import Fit, assemble, best_fit, scores_and_norm
+
+
+class Model(NamedTuple):
+    """ω (or a kernel's coefficients), with ωᵀφ(x) for every row and ‖ω‖²."""
+
+    direction: Floats
+    scores: Floats
+    norm_sq: float
+
+    @staticmethod
+    def of(problem: Problem, direction: Floats) -> "Model":
+        return Model(direction, *scores_and_norm(problem, direction))
+
+
+class Candidate(NamedTuple):
+    model: Model
+    fit: Fit
+    alpha: Floats
+    lower: float
+    gap: float
+
+
+class Progress:
+    def __init__(self, problem: Problem, settings: Settings) -> None:
+        self.problem = problem
+        self.target = stopping_gap(settings)
+        self.deadline = Deadline(settings.time_limit)
+        self.iterations = 0
+        self.zero_scale = zero_objective_scale(problem)
+        self._hinges = hinges_of(problem)
+        self._no_margin = INSEPARABLE * radius(problem) if self._hinges.hard else -math.inf
+        self._best: Candidate | None = None
+        self._infeasible = False
+
+    @property
+    def gap(self) -> float:
+        return math.inf if self._best is None else self._best.gap
+
+    @property
+    def finished(self) -> bool:
+        """Whether there is an answer, and it is good enough or the time is up."""
+        return self._best is not None and self._claim() is not None
+
+    def judge(self, model: Model, alpha: Floats, dual_norm_sq: float) -> Candidate:
+        """The gap between a model and a feasible α, given ‖Σαsφ‖²."""
+        fit = best_fit(self.problem, model.scores, model.norm_sq)
+        lower = dual_objective(self._hinges, alpha, dual_norm_sq)
+        return Candidate(model, fit, alpha, lower, relative_gap(fit.objective, lower, self.zero_scale))
+
+    def offer(self, model: Model, alpha: Floats, dual_norm_sq: float) -> Candidate:
+        """Judge a pair, and keep it if it is the best so far. The arrays must not change later."""
+        candidate = self.judge(model, alpha, dual_norm_sq)
+        if math.isinf(candidate.fit.objective) and math.isinf(self.gap):
+            self._infeasible = self.proves_infeasible(alpha, dual_norm_sq)
+        if candidate.gap <= self.gap:
+            self._best = candidate
+        return candidate
+
+    def proves_infeasible(self, alpha: Floats, dual_norm_sq: float) -> bool:
+        # Half the judge's threshold, to leave room for its different rounding.
+        return self._hinges.hard and (
+            margin_bound(self._hinges, alpha, dual_norm_sq) <= self._no_margin / 2
+        )
+
+    def solution(self) -> Solution:
+        assert self._best is not None
+        model, fit, alpha, *_ = self._best
+        answer = assemble(self.problem, model.direction, fit, alpha)
+        return replace(answer, claim=self._claim() or "stalled", iterations=self.iterations)
+
+    def _claim(self) -> Claim | None:
+        if self._infeasible:
+            return "infeasible"
+        if self.gap <= self.target:
+            return "solved"
+        return "time_limit" if self.deadline.passed else None

@@ -1,0 +1,78 @@
+"""Mehrotra's predictor-corrector iteration along the central path."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from svmbench.solvers._progress import Model
+from svmbench.solvers.interface import Floats, Hinges
+from svmbench.solvers.interior_point import steps
+from svmbench.solvers.interior_point.steps import ALPHA, SLACK
+from svmbench.solvers.interior_point.systems import Step, System
+
+_MAX_STEPS = 200
+_TO_BOUNDARY = 0.995  # a full step would leave the interior
+
+
+class Start(NamedTuple):
+    direction: Floats
+    intercept: float
+    point: Floats
+
+
+class Iterate(NamedTuple):
+    model: Model
+    intercept: float
+    alpha: Floats
+    objective: float  # the primal, with the slacks as they stand
+    complementarity: float  # the duality gap, once the equations hold
+    infeasibility: float  # the share of the starting point's residuals that is left
+
+
+def central_path(system: System, hinges: Hinges, start: Start) -> Iterator[Iterate]:
+    """Yield the start and each iterate, until rounding allows no further step."""
+    direction, intercept, point = start
+    n = len(hinges)
+    weight, goal, step = np.empty(n), np.empty((2, n)), np.zeros((4, n))
+    infeasibility = 1.0
+
+    def newton_step(pull: Floats) -> Step:
+        """Fill `step` so that the margins, to first order, move by `pull` − Δα/D."""
+        change = system.solve(hinges.coefficients(weight * pull), coef, direction, hinges.balance)
+        np.multiply(weight, pull - hinges.sign * hinges.per_term(change.values), out=step[ALPHA])
+        steps.complete_step(point, goal, step)
+        return change
+
+    for _ in range(_MAX_STEPS):
+        scores = system.scores(direction)
+        model = Model(direction, scores, system.norm_sq(direction, scores))
+        gap = steps.complementarity(point, step, 0.0)
+        objective = model.norm_sq / 2 + hinges.balance * intercept + hinges.cost @ point[SLACK]
+        yield Iterate(model, intercept, point[ALPHA], objective, gap, infeasibility)
+
+        violation = hinges.violations(scores, intercept)
+        coef = hinges.coefficients(point[ALPHA])
+        steps.newton_weights(point, weight)
+        try:
+            system.factor(hinges.per_row(weight))
+        except np.linalg.LinAlgError:
+            return
+
+        # Predict: how far would a step aimed straight at the optimum get?
+        goal.fill(0.0)
+        newton_step(violation)
+        length = min(1.0, steps.longest_step(point, step))
+        predicted = steps.complementarity(point, step, length)
+
+        # Correct: the less it would gain, the more the real step aims at the path's centre.
+        steps.aim_at((predicted / gap) ** 3 * gap / (2 * n), point, step, length, goal)
+        change = newton_step(violation + goal[0] - goal[1])
+        length = min(1.0, _TO_BOUNDARY * steps.longest_step(point, step))
+        if not (length > 1e-12 and np.isfinite(change.intercept)):
+            return
+
+        point = point + length * step
+        direction = direction + length * change.direction
+        intercept += length * change.intercept
+        infeasibility *= 1 - length

@@ -1,0 +1,172 @@
+"""The linear system behind a Newton step, in its two sizes.
+
+Once z and ξ are eliminated, what is left has a weight D and a pull q for each row:
+
+    Δc = q − D·Δf        the step in the coefficients c = Σ sα of each row
+    Δf = Φ·Δω + Δγ       the step in f(x)
+    ω + Δω = Φᵀ(c + Δc),   Σ(c + Δc) = δ
+
+Eliminating Δc leaves d + 1 unknowns; eliminating Δω leaves n + 1.
+"""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import blas, lapack
+
+from svmbench.solvers.interface import Floats, Matrix, Problem
+from svmbench.solvers.interface.jit import compiled
+from svmbench.solvers.interface.memory import require_memory
+
+_BLOCK_ENTRIES = 2**15  # a block of scaled rows that stays in the processor's cache
+
+
+class Step(NamedTuple):
+    direction: Floats  # Δω, or Δc where ω is held as coefficients
+    intercept: float  # Δγ
+    values: Floats  # Δf
+
+
+class System(Protocol):
+    def scores(self, direction: Floats) -> Floats:
+        """ωᵀφ(x) for each row."""
+
+    def norm_sq(self, direction: Floats, scores: Floats) -> float:
+        """‖ω‖²."""
+
+    def direction(self, coef: Floats) -> Floats:
+        """ω = Σ cᵢφ(xᵢ), as this system holds it."""
+
+    def factor(self, weight: Floats) -> None: ...
+
+    def solve(self, pull: Floats, coef: Floats, direction: Floats, balance: float) -> Step: ...
+
+
+def system_for(problem: Problem) -> System:
+    n, d = problem.n_samples, problem.n_features
+    size = min(n, d + 1) if problem.is_linear else n
+    require_memory(3 * 8 * size**2, "interior-point", f"a {size:,} × {size:,} system")
+    if problem.is_linear and (d <= n or d < 100):
+        return FeatureSystem(problem.X)
+    return GramSystem(problem.kernel.matrix(problem.X, problem.X))
+
+
+class FeatureSystem:
+    """(I + XᵀDX)·Δω + XᵀD1·Δγ = Xᵀ(c + q) − ω, with a last row for the equality. O(n·d²).
+
+    ω is a variable of its own, never summed from α, so a large C costs it no digits.
+    """
+
+    def __init__(self, X: Matrix) -> None:
+        self._X, self._transposed = X, X.T
+
+    def scores(self, direction: Floats) -> Floats:
+        return np.asarray(self._X @ direction)
+
+    def norm_sq(self, direction: Floats, scores: Floats) -> float:
+        return float(direction @ direction)
+
+    def direction(self, coef: Floats) -> Floats:
+        return np.asarray(self._transposed @ coef)
+
+    def factor(self, weight: Floats) -> None:
+        X, d = self._X, self._X.shape[1]
+        normal = np.zeros((d + 1, d + 1))
+        if sparse.issparse(X):
+            _add_sparse_rows(X.data, X.indices.view(np.uint32), X.indptr.view(np.uint32), weight, normal)
+        else:
+            _add_dense_rows(X, weight, normal)
+        normal[d, d] = weight.sum()
+        normal.ravel()[: d * (d + 2) : d + 2] += 1.0
+        self._cholesky = _Cholesky(normal)
+
+    def solve(self, pull: Floats, coef: Floats, direction: Floats, balance: float) -> Step:
+        total = coef + pull
+        step = self._cholesky.solve(
+            np.append(self._transposed @ total - direction, total.sum() - balance)
+        )
+        return Step(step[:-1], step[-1], self._X @ step[:-1] + step[-1])
+
+
+class GramSystem:
+    """(K + D⁻¹)·Δc + Δγ = q/D, solved as I + √D·K·√D so that D may be anything. O(n³)."""
+
+    def __init__(self, gram: Floats) -> None:
+        self._gram = gram
+
+    def scores(self, direction: Floats) -> Floats:
+        return self._gram @ direction
+
+    def norm_sq(self, direction: Floats, scores: Floats) -> float:
+        return max(float(direction @ scores), 0.0)
+
+    def direction(self, coef: Floats) -> Floats:
+        return coef
+
+    def factor(self, weight: Floats) -> None:
+        self._root = np.sqrt(np.maximum(weight, 1e-200))  # a row of weight 0 has D = 0
+        scaled = self._gram * self._root
+        scaled *= self._root[:, None]
+        scaled.ravel()[:: len(scaled) + 1] += 1.0
+        self._cholesky = _Cholesky(scaled)
+        self._per_intercept = self._root * self._cholesky.solve(self._root)
+
+    def solve(self, pull: Floats, coef: Floats, direction: Floats, balance: float) -> Step:
+        pull = pull + (coef - direction)  # ω's coefficients reach c only after a full step
+        change = self._root * self._cholesky.solve(pull / self._root)
+        intercept = (change.sum() + direction.sum() - balance) / self._per_intercept.sum()
+        change -= intercept * self._per_intercept
+        return Step(change, intercept, (pull - change) / self._root**2)
+
+
+class _Cholesky:
+    """The factor of a symmetric matrix, given by its lower triangle."""
+
+    def __init__(self, matrix: Floats) -> None:
+        # Near the optimum D is so large that I rounds away, and dependent columns then make
+        # the matrix singular. A nudge in the diagonal's last digits restores it.
+        diagonal = matrix.diagonal().copy()
+        for nudge in (0.0, 1e-15, 1e-14, 1e-13, 1e-11, 1e-8):
+            np.fill_diagonal(matrix, diagonal * (1 + nudge))
+            self._factor, failed = lapack.dpotrf(matrix.T, clean=False)
+            if not failed:
+                return
+        raise np.linalg.LinAlgError("the Newton system is singular to rounding")
+
+    def solve(self, right_side: Floats) -> Floats:
+        return np.asarray(lapack.dpotrs(self._factor, right_side)[0])
+
+
+def _add_dense_rows(X: Floats, weight: Floats, normal: Floats) -> None:
+    """Add D·[x, 1][x, 1]ᵀ for every row to the lower triangle."""
+    n, d = X.shape
+    rows = max(256, _BLOCK_ENTRIES // d)
+    for start in range(0, n, rows):
+        block = _scaled_rows(X[start : start + rows], weight[start : start + rows])
+        blas.dsyrk(1.0, block.T, beta=1.0, c=normal.T, overwrite_c=True)
+
+
+@compiled
+def _scaled_rows(X: Floats, weight: Floats) -> Floats:
+    n, d = X.shape
+    block = np.empty((n, d + 1))
+    for i in range(n):
+        root = np.sqrt(weight[i])
+        for j in range(d):
+            block[i, j] = root * X[i, j]
+        block[i, d] = root
+    return block
+
+
+@compiled
+def _add_sparse_rows(
+    values: Floats, columns: Matrix, starts: Matrix, weight: Floats, normal: Floats
+) -> None:
+    for i in range(len(weight)):
+        first, end = np.uint64(starts[i]), np.uint64(starts[i + 1])
+        for a in range(first, end):
+            scaled, column = weight[i] * values[a], columns[a]
+            normal[-1, column] += scaled
+            for b in range(first, a + np.uint64(1)):
+                normal[column, columns[b]] += scaled * values[b]
