@@ -3,6 +3,8 @@
 Every module here imports NumPy and the solvers inside its functions, so that `--help` is quick.
 """
 
+import io
+import sys
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -46,6 +48,8 @@ def _overview(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every encoding has ω and γ
     try:
         command = typer.main.get_command(app)
         return int(command.main(arguments, prog_name="svmbench", standalone_mode=False) or 0)

@@ -1,1 +1,113 @@
-def solve() -> None: ...
+"""`svmbench solve`: one problem, one solver, one certified answer."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from svmbench._cli.options import Options, with_options
+from svmbench._cli.terminal import describe_dataset, say, spinner
+
+if TYPE_CHECKING:
+    from svmbench._harness import Attempt, Worker
+    from svmbench.solvers.interface import Problem, Settings
+
+
+@with_options
+def solve(
+    data: Annotated[str, typer.Argument(metavar="DATA", help="A file, or a data set's name.")],
+    options: Options,
+    solver: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A solver's name or .py file. Default: by data's shape."),
+    ] = None,
+    tol: Annotated[float, typer.Option(metavar="T", help="The relative gap to certify.")] = 1e-6,
+    size: Annotated[
+        int | None, typer.Option(metavar="N", help="Rows to generate, or to sample from the data.")
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print one JSON object, with the vectors.")
+    ] = False,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw the answer on two features: .png, .svg or .pdf."),
+    ] = None,
+) -> None:
+    """Solve one problem, and certify the answer."""
+    from svmbench._cli.answer import as_json_object, as_text, has_model
+    from svmbench._harness import Worker
+    from svmbench._recipe import prepare
+
+    settings = options.settings(tol)
+    with spinner(f"reading {data}"):
+        prepared = prepare(options.recipe(data, size))
+    describe_dataset(prepared.dataset)
+    if plot is not None:
+        from svmbench._report import check_plottable, plot_solution
+
+        check_plottable(prepared, plot)
+
+    with Worker() as worker:
+        if solver is None:
+            solver, attempt = _with_own_choice(worker, prepared.problem, settings)
+        else:
+            attempt = _with_solver(worker, prepared.problem, solver, settings)
+
+    name = Path(solver).name if solver.endswith(".py") else solver.replace("_", "-")
+    if as_json:
+        print(as_json_object(prepared.problem, name, attempt))
+        if attempt.reason:
+            say(f"{attempt.status}: {attempt.reason}")
+    else:
+        print(as_text(prepared, name, attempt, tol))
+    if plot is not None:
+        if attempt.solution and has_model(attempt):
+            plot_solution(prepared, attempt.solution, plot)
+            say(f"wrote {plot}")
+        else:
+            say(f"there is no answer to draw, so {plot} was not written")
+    if attempt.status != "certified":
+        raise typer.Exit(1)
+
+
+def _with_own_choice(
+    worker: "Worker", problem: "Problem", settings: "Settings"
+) -> tuple[str, "Attempt"]:
+    """The solver that suits the problem; if it falls short, our other one in the time left."""
+    from svmbench.solvers._choice import choose_solver
+
+    chosen, why = choose_solver(problem)
+    say(f"chose {chosen}, because {why}; --solver names another")
+    first = _with_solver(worker, problem, chosen, settings)
+    time_left = settings.time_limit - (first.seconds or 0.0)
+    if first.status in ("certified", "infeasible", "time_limit") or time_left <= 0:
+        return chosen, first
+    other = "interior-point" if chosen == "smo" else "smo"
+    say(f"{chosen} fell short ({first.reason}); trying {other}")
+    second = _with_solver(worker, problem, other, replace(settings, time_limit=time_left))
+    if second.status in ("certified", "infeasible") or _gap(second) < _gap(first):
+        return other, second
+    return chosen, first
+
+
+def _with_solver(
+    worker: "Worker", problem: "Problem", solver: str, settings: "Settings"
+) -> "Attempt":
+    with spinner(f"solving with {solver}"):
+        is_library = worker.describe(solver).library
+        attempt = worker.attempt(problem, solver, settings)
+        tuning = attempt.solution.tuning if attempt.solution else None
+        if not is_library or tuning is None or attempt.status == "time_limit":
+            return attempt
+        # That run searched for the library's options, which it should not be charged for.
+        timed = worker.attempt(problem, solver, replace(settings, tuning=tuning))
+    if timed.status == attempt.status:
+        return timed
+    say(f"{solver} did not repeat its answer, so its time includes the search for its options")
+    return attempt
+
+
+def _gap(attempt: "Attempt") -> float:
+    return attempt.certificate.relative_gap if attempt.certificate else math.inf
