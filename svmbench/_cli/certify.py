@@ -1,1 +1,138 @@
-def certify() -> None: ...
+"""`svmbench certify`: judge an answer that was made elsewhere."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from svmbench._cli.options import Options, with_options
+from svmbench._cli.terminal import describe_dataset, printable, say, spinner
+
+if TYPE_CHECKING:
+    from svmbench._judge import Certificate
+    from svmbench._models import Finding, Model
+    from svmbench._recipe import Recipe
+    from svmbench.solvers.interface import Problem
+
+_FLAGS = {"C": "-C", "epsilon": "--task regression --epsilon", "nu": "--task one-class --nu"}
+
+
+@with_options
+def certify(
+    data: Annotated[str, typer.Argument(help="The file or data set that it was trained on.")],
+    model: Annotated[Path, typer.Argument(help="JSON, or a LIBSVM or LIBLINEAR model file.")],
+    options: Options,
+    tol: Annotated[
+        float, typer.Option("--tol", metavar="T", help="The relative gap that is certified.")
+    ] = 1e-6,
+) -> None:
+    """Judge a model that was trained elsewhere.
+
+    The task and the kernel come from a LIBSVM or LIBLINEAR file. No file holds C: give -C.
+    """
+    from svmbench import _judge
+    from svmbench._harness import reference_bound
+    from svmbench._models import explain, read_model
+    from svmbench._recipe import prepare
+
+    settings, loaded = options.settings(tol), read_model(model)
+    prepared = prepare(_as_trained(options, options.recipe(data), loaded))
+    problem, classes = prepared.problem, prepared.dataset.classes
+    describe_dataset(prepared.dataset)
+    if loaded.labels and classes and not loaded.has_labels(classes):
+        low, high = sorted(loaded.labels, key=float)
+        say(f"the model's labels {low} and {high} are read as {classes[0]} and {classes[1]}")
+    if loaded.task is None and loaded.weights is None and problem.is_linear:
+        say('warning: the model has "coef" and no "weights"; if it has a kernel, give --kernel')
+    solution = loaded.solution(problem, classes)
+
+    certificate = _judge.certify(problem, solution, tol)
+    if solution.alpha is None and certificate.status != "error":
+        say("the model has no α, so the lower bound comes from solving the problem here")
+        with spinner("solving for a lower bound"):
+            bound = reference_bound(problem, settings.time_limit)
+        certificate = _judge.certify(problem, solution, tol, lower_bound=bound)
+    lines = _summary(loaded, problem, certificate)
+    if certificate.status == "inaccurate":
+        finding = explain(problem, solution, certificate, tol, loaded)
+        lines |= {"diagnosis": str(finding), "next": _next_step(finding, loaded, options)}
+    for name, text in lines.items():
+        if text:
+            print(f"{name:<13}{printable(text)}")
+    raise typer.Exit(0 if certificate.status == "certified" else 1)
+
+
+def _as_trained(options: Options, recipe: "Recipe", model: "Model") -> "Recipe":
+    """The recipe with the model's task and kernel. An option that contradicts them is an error."""
+    from svmbench._models.model import parameters_of, same_parameter
+
+    if model.task is None or model.kernel is None:
+        return recipe
+    parameters, kind = parameters_of(model.kernel), model.kernel.name
+    contradictions = {
+        "--task": recipe.task != model.task,
+        "--kernel": recipe.kernel != kind,
+        "--features": recipe.features == "landmarks" and kind != "linear",
+        "-C": model.task == "one-class",
+        "--lambda": model.task == "one-class",
+    }
+    flags = {"--degree": "degree", "--coef0": "coef0"}
+    if recipe.features != "landmarks":  # whose width is no part of the model
+        flags |= {"--sigma": "kernel_gamma", "--kernel-gamma": "kernel_gamma"}
+    for flag, name in flags.items():
+        contradictions[flag] = flag in options.given and not (
+            name in parameters and same_parameter(getattr(recipe, name), parameters[name])
+        )
+    for flag in options.given:
+        if contradictions.get(flag):
+            raise typer.TyperException(
+                f"{flag} contradicts the model, which is {model.task} with a "
+                f"{_kernel_words(kind, parameters)}; leave {flag} out"
+            )
+    return replace(recipe, task=model.task, kernel=kind, **parameters)  # type: ignore[arg-type]
+
+
+def _kernel_words(name: str, parameters: dict[str, float]) -> str:
+    values = ", ".join(f"{key} {value:g}" for key, value in parameters.items())
+    return f"{name} kernel ({values})" if values else f"{name} kernel"
+
+
+def _summary(model: "Model", problem: "Problem", certificate: "Certificate") -> dict[str, str]:
+    from svmbench._models.model import parameters_of
+
+    cost = {
+        "classification": f"C = {problem.C:.10g}",
+        "regression": f"C = {problem.C:.10g}, ε = {problem.epsilon:g}",
+        "one-class": f"ν = {problem.nu:g}",
+    }[problem.task]
+    kernel = _kernel_words(problem.kernel.name, parameters_of(problem.kernel))
+    lines = {
+        "model": model.origin,
+        "problem": f"{problem.task}, {kernel}, {cost}",
+        "status": ": ".join(filter(None, [certificate.status, certificate.reason])),
+    }
+    if certificate.status in ("error", "infeasible"):
+        return lines
+    borrowed = " (from a reference solve)" if certificate.borrowed_bound else ""
+    lines |= {
+        "objective": f"{certificate.objective:.10g}",
+        "lower bound": f"{certificate.lower_bound:.10g}{borrowed}",
+        "gap": f"{certificate.relative_gap:.1e}",
+    }
+    if certificate.n_support is not None:
+        lines["support"] = f"{certificate.n_support:,} rows, {certificate.n_bounded:,} at the bound"
+    return lines
+
+
+def _next_step(finding: "Finding", model: "Model", options: Options) -> str:
+    if finding.parameters:
+        flags = " ".join(
+            f"{_FLAGS[name]} {value:.10g}" for name, value in finding.parameters.items()
+        )
+        return f"the file does not hold these settings; if it was trained so, give {flags}"
+    if finding.by_elimination and model.origin == "LIBSVM":
+        return "train with a smaller -e, such as -e 1e-8, or accept a larger --tol"
+    if model.origin == "LIBLINEAR" and options.C is None and options.lambda_ is None:
+        return "the file does not hold C, and 1 was assumed; if it was another, give -C"
+    return ""

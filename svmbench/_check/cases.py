@@ -1,0 +1,113 @@
+"""The gate's problems. None is random or downloaded, so a pinned optimum holds everywhere."""
+
+import json
+import math
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmbench import datasets
+from svmbench.datasets.bundled import BUNDLED
+from svmbench.datasets.scaling import rescale
+from svmbench.solvers.interface import Gaussian, Polynomial, Problem, SolverInfo
+
+DATA = Path(__file__).parent / "data"
+_EXTREME = ("unscaled_column", "large_C_overlap", "hard_thin_margin")
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    name: str
+    problem: Problem
+    about: str
+    extreme: bool = False  # a correct method can fail here, through rounding or slow convergence
+
+    def is_declared_by(self, info: SolverInfo) -> bool:
+        problem = self.problem
+        return (
+            problem.task in info.tasks
+            and problem.kernel.name in info.kernels
+            and (info.hard_margin or not problem.is_hard_margin)
+            and (info.sample_weight or bool((problem.sample_weight == 1).all()))
+        )
+
+
+@cache
+def all_cases() -> tuple[Case, ...]:
+    """The extreme ones come last, so that a broken solver is found out before it stalls."""
+    return tuple(sorted([*_exact_cases(), *_real_cases()], key=lambda case: case.extreme))
+
+
+def exact_answers() -> dict[str, dict[str, Any]]:
+    """The small cases' answers, which were worked out in rational arithmetic."""
+    answers = json.loads((DATA / "answers.json").read_text(encoding="utf-8"))
+    return {file.removesuffix(".csv"): answer for file, answer in answers.items()}
+
+
+def _exact_cases() -> list[Case]:
+    cases = []
+    for name, answer in exact_answers().items():
+        table = np.loadtxt(DATA / f"{name}.csv", delimiter=",", skiprows=1)
+        problem = Problem(table[:, :-1], table[:, -1], float(answer["C"]))
+        cases.append(Case(name, problem, answer["trap"], name in _EXTREME))
+    return cases
+
+
+def _real_cases() -> list[Case]:
+    iris, cancer, digits = (_rows(name) for name in ("iris", "breast_cancer", "digits"))
+    digits = digits[0][:200], digits[1][:200]
+    few = cancer[0][:120], cancer[1][:120]
+    X, y = _rows("diabetes")
+    diabetes = X[:100], y[:100] / 100
+    landmarks = datasets.landmark_features(iris[0], iris[0], Gaussian(sigma=1.0).kernel_gamma)
+    paraboloid = datasets.paraboloid_features(few[0][:, :2])
+    gaussian, polynomial = Gaussian(sigma=4.0), Polynomial(3, 1 / 30, 1.0)
+
+    problems = {
+        "iris": (Problem(*iris, 10.0), "real data, not centred"),
+        "breast_cancer": (Problem(*cancer), "real data, standardised"),
+        "small_C": (Problem(*cancer, 0.01), "real data, most support vectors at the bound"),
+        "sparse_digits": (
+            Problem(sparse.csr_array(digits[0]), digits[1], 0.5),
+            "X is a SciPy sparse array",
+        ),
+        "lambda_form": (Problem(few[0], few[1] > 0, 1 / 4), "labels 0 and 1, and λ = 4"),
+        "landmarks": (Problem(landmarks, iris[1], 2.0), "as many features as rows"),
+        "paraboloid": (Problem(paraboloid, few[1], 0.5), "the features (x, ‖x‖²)"),
+        "sample_weights": (
+            Problem(*few, 0.1, sample_weight=np.arange(120) % 4),
+            "row i costs C·sample_weight[i], which may be 0",
+        ),
+        "class_weights": (
+            Problem(*few, 0.1, class_weight={1: 5.0}),
+            "class weights arrive in sample_weight",
+        ),
+        "hard_margin": (Problem(*few, math.inf), "separable real data"),
+        "hard_overlap": (Problem(*iris, math.inf), "inseparable real data: α must prove that"),
+        "gaussian": (Problem(*few, 2.0, kernel=gaussian), "the answer is coef, one per row"),
+        "polynomial": (Problem(*few, 0.5, kernel=polynomial), "K(x, x) is not constant"),
+        "hard_gaussian": (Problem(*few, math.inf, kernel=gaussian), "a hard margin, with a kernel"),
+        "regression": (Problem(*diabetes, 0.5, task="regression"), "α is α⁺ − α⁻"),
+        "regression_gaussian": (
+            Problem(*diabetes, 2.0, task="regression", epsilon=0.2, kernel=gaussian),
+            "regression with a kernel",
+        ),
+        "one_class": (Problem(iris[0], task="one-class", nu=0.25), "0 ≤ α ≤ 1 and Σα = νn"),
+        "one_class_gaussian": (
+            Problem(few[0], task="one-class", nu=0.2, kernel=gaussian),
+            "one-class with a kernel",
+        ),
+    }
+    return [Case(name, problem, about) for name, (problem, about) in problems.items()]
+
+
+def _rows(name: str) -> tuple[Any, Any]:
+    # Not `datasets.load`, which would prefer a file of that name in the working folder.
+    bundled = BUNDLED[name]
+    rows = bundled.read()
+    dataset = rescale(datasets.Dataset(name, np.array(rows.X, order="C"), rows.y), bundled.scale)
+    return dataset.X, dataset.y

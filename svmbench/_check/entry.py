@@ -1,0 +1,72 @@
+"""The gate as one call, for a solver's own test suite."""
+
+import copy
+import inspect
+import os
+import traceback
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from svmbench._check.gate import TIME_LIMIT, run_cases, run_gate
+from svmbench._check.wording import describe, failures
+from svmbench._harness import Attempt, Worker
+from svmbench.solvers.interface import InputError, Problem, Settings, Solution, SolverInfo
+from svmbench.solvers.interface.solution import check_shapes
+
+Solve = Callable[[Problem, Settings], Solution]
+
+
+def check_solver(solver: str | os.PathLike[str] | Solve, *, time_limit: float = TIME_LIMIT) -> None:
+    """Run a solver through the cases of `svmbench check`, and raise if it fails one.
+
+    Args:
+        solver: the path of a .py file or a built-in solver's name, which runs in a process of
+            its own; or a function `solve(problem, settings)`, which runs in this one, so that a
+            debugger reaches it but a hang is not stopped. Either is held to its module's `INFO`.
+        time_limit: seconds for each case.
+
+    Raises:
+        AssertionError: with the failed cases and the diagnosis. Notes do not raise.
+    """
+    __tracebackhide__ = True  # pytest then points at the caller's line
+    Settings(time_limit=time_limit)  # refuses a limit that means nothing
+    if callable(solver):
+        name = getattr(solver, "__name__", "the solver")
+        outcomes = list(run_cases(partial(call, solver), _info_of(solver), {}, time_limit))
+    elif isinstance(solver, str | os.PathLike):
+        name = Path(solver).name
+        with Worker() as worker:
+            outcomes = list(run_gate(worker, os.fspath(solver), time_limit))
+    else:
+        raise InputError(f"solver is a {type(solver).__name__}; give a path, a name or a function")
+    if failures(outcomes):
+        raise AssertionError(describe(name, outcomes))
+
+
+def call(solve: Solve, problem: Problem, settings: Settings) -> Solution | Attempt:
+    """Run a function here, on a copy of the problem, since it may write to the arrays."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # as in a worker, whatever pytest's filters are
+            solution = solve(copy.deepcopy(problem), settings)
+        if not isinstance(solution, Solution):
+            raise InputError(f"it returned {type(solution).__name__}; return a svmbench.Solution")
+        check_shapes(problem, solution)
+    except InputError as error:
+        return Attempt("error", str(error))
+    except (Exception, SystemExit) as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{Path(frame.filename).name}, line {frame.lineno}"
+        return Attempt("error", f"{type(error).__name__}: {error} ({place})")
+    return solution
+
+
+def _info_of(solve: Solve) -> SolverInfo:
+    """The INFO beside a function, or that of the `Solver` whose method it is."""
+    while isinstance(solve, partial):
+        solve = solve.func
+    info = getattr(getattr(solve, "__self__", None), "info", None)
+    info = info or getattr(inspect.unwrap(solve), "__globals__", {}).get("INFO")
+    return info if isinstance(info, SolverInfo) else SolverInfo()

@@ -1,0 +1,77 @@
+"""One solver's outcomes as text: the same for the terminal and for a failed assertion."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from svmbench._check.gate import Outcome
+
+
+def failures(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    return [outcome for outcome in outcomes if outcome.result == "failed"]
+
+
+def describe(solver: str, outcomes: Sequence[Outcome], *, every_case: bool = False) -> str:
+    """A headline, a line for each case that needs one, and the diagnosis."""
+    lines = [f"{solver}: {_headline(outcomes)}"]
+    width = max((len(outcome.case.name) for outcome in outcomes), default=0)
+    for outcome in outcomes:
+        if every_case or outcome.result in ("failed", "note"):
+            mark = {"passed": "ok", "failed": "FAILED"}.get(outcome.result, outcome.result)
+            lines.append(f"  {mark:<8}{outcome.case.name:<{width}}  {_measurement(outcome)}")
+    for outcome in outcomes:
+        if outcome.result == "note":
+            lines.append(f"Note on {outcome.case.name}: {outcome.finding}")
+    return "\n".join([*lines, *_diagnosis(failures(outcomes))])
+
+
+def _headline(outcomes: Sequence[Outcome]) -> str:
+    counts = Counter(outcome.result for outcome in outcomes)
+    parts = [f"{counts['passed']} passed"]
+    if counts["failed"]:
+        parts.insert(0, f"{counts['failed']} FAILED")
+    if counts["note"]:
+        parts.append(f"{counts['note']} with a note")
+    if counts["not run"]:
+        parts.append(f"{counts['not run']} not run")
+    return ", ".join(parts)
+
+
+def _measurement(outcome: Outcome) -> str:
+    certificate = outcome.certificate
+    if outcome.moved or certificate is None:
+        return outcome.moved
+    if certificate.status == "infeasible":
+        return "proved inseparable"
+    return f"gap {certificate.relative_gap:.1e} ≤ {outcome.floor:.0e}"
+
+
+def _diagnosis(failed: list[Outcome]) -> list[str]:
+    """Name the commonest fault among the wrong answers, and among the missing ones.
+
+    On a handful of rows one fault can look like another, so the larger cases count for more, and
+    rarer findings wait until the commonest is mended.
+    """
+    lines = []
+    for answered in (False, True):
+        found = [
+            (outcome.case, outcome.finding)
+            for outcome in failed
+            if outcome.finding and _has_answer(outcome) == answered
+        ]
+        if not found:
+            continue
+        votes: Counter[str] = Counter()
+        for case, finding in found:
+            votes[finding.fault] += 3 if case.problem.n_samples >= 50 else 1
+        fault = votes.most_common(1)[0][0]
+        showing = [(case, finding) for case, finding in found if finding.fault == fault]
+        case, finding = max(showing, key=lambda pair: pair[0].problem.n_samples)
+        others = f" and {len(showing) - 1} more" if len(showing) > 1 else ""
+        lines += [f"Diagnosis: {fault} ({case.name}{others})", f"  {finding.detail}"]
+        if len(failed) <= 2:
+            lines.append(f"  about {case.name}: {case.about}")
+    return lines
+
+
+def _has_answer(outcome: Outcome) -> bool:
+    return outcome.certificate is not None and outcome.certificate.status != "error"

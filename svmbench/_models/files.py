@@ -1,0 +1,164 @@
+"""Reading a model file: JSON, or the text that LIBSVM's and LIBLINEAR's `train` write."""
+
+import codecs
+import json
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from svmbench._models.model import Model, kernel_named
+from svmbench.solvers.interface import InputError, Linear, Matrix, Solution, Task
+
+_LIBSVM_TASKS: dict[str, Task] = {
+    "c_svc": "classification",
+    "nu_svc": "classification",
+    "epsilon_svr": "regression",
+    "nu_svr": "regression",
+    "one_class": "one-class",
+}
+_FORMATS = "give JSON with weights and intercept, or a LIBSVM or LIBLINEAR model file"
+
+
+def read_model(path: Path) -> Model:
+    """The format is told from the content, not from the name."""
+    text = _text(path).strip()
+    if text.startswith("{"):
+        return _read_json(path.name, text)
+    if not text.startswith(("svm_type", "solver_type")):
+        raise InputError(f"{path.name} is not a model (the data comes first); {_FORMATS}")
+    lines = [words for line in text.splitlines() if (words := line.split())]
+    try:
+        return _read_libsvm(lines) if lines[0][0] == "svm_type" else _read_liblinear(lines)
+    except InputError:
+        raise
+    except (ValueError, LookupError, OverflowError) as error:
+        cause = f"it has no {error.args[0]}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path.name} is damaged ({cause}); save the model again") from None
+
+
+def _text(path: Path) -> str:
+    try:
+        content = path.expanduser().read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path} ({error.strerror}); check the path") from None
+    # PowerShell's > writes UTF-16.
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return content.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+
+
+def _read_json(name: str, text: str) -> Model:
+    try:
+        values = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not valid JSON ({error}); save the model again") from None
+    if values.get("weights") is None and values.get("coef") is None:
+        raise InputError(f'{name} has no "weights"; give them, or "coef" for a kernel model')
+    if values.get("intercept") is None:
+        raise InputError(f'{name} has no "intercept"; give it, as 0 if the model has none')
+    # Any objective or bound in the file is a claim, and is left unread.
+    read = Solution(**{key: values.get(key) for key in ("weights", "coef", "intercept", "alpha")})
+    return Model(
+        origin="JSON",
+        weights=read.weights,
+        coef=read.coef,
+        intercept=read.intercept,
+        alpha=read.alpha,
+    )
+
+
+def _read_libsvm(lines: list[list[str]]) -> Model:
+    header, body = _split(lines, "SV")
+    if (kind := header["svm_type"][0]) not in _LIBSVM_TASKS:
+        raise ValueError(f"unknown svm_type {kind}")
+    labels = _labels(header)
+    kernel = kernel_named(
+        header["kernel_type"][0],
+        *(float(header.get(name, ["nan"])[0]) for name in ("degree", "gamma", "coef0")),
+    )
+    if len(body) != int(header["total_sv"][0]):
+        raise ValueError(f"it lists {len(body)} of its {header['total_sv'][0]} support vectors")
+    return Model(
+        origin="LIBSVM",
+        task=_LIBSVM_TASKS[kind],
+        kernel=kernel,
+        labels=labels,
+        intercept=-float(header["rho"][0]),
+        coef=np.array([float(words[0]) for words in body]),
+        support_vectors=_sparse_rows([words[1:] for words in body]),
+    )
+
+
+def _read_liblinear(lines: list[list[str]]) -> Model:
+    header, body = _split(lines, "w")
+    kind, labels, bias = header["solver_type"][0], _labels(header), float(header["bias"][0])
+    n_features = int(header["nr_feature"][0])
+    if len(body) != n_features + (bias >= 0):
+        raise ValueError(f"it lists {len(body)} of its {n_features + (bias >= 0)} weights")
+    table = np.array(body, dtype=np.float64)
+    # Crammer and Singer's form keeps a column for each class.
+    weights = table[:, 0] - table[:, 1] if kind == "MCSVM_CS" else table[:, 0]
+    task: Task = "regression" if "SVR" in kind else "classification"
+    intercept = bias * float(weights[-1]) if bias >= 0 else 0.0
+    caveat = _liblinear_caveat(kind, bias)
+    if kind == "ONECLASS_SVM":
+        task, intercept, caveat = "one-class", -float(header["rho"][0]), ""
+    return Model(
+        origin="LIBLINEAR",
+        task=task,
+        kernel=Linear(),
+        labels=labels,
+        intercept=intercept,
+        weights=weights[:n_features],
+        bias=bias if bias > 0 else 1.0,
+        caveat=caveat,
+    )
+
+
+def _liblinear_caveat(kind: str, bias: float) -> str:
+    hinge = "-s 13" if "SVR" in kind else "-s 3"
+    differences = [
+        words
+        for mark, words in (
+            ("L2LOSS", "the squared hinge"),
+            ("_LR", "the logistic loss"),
+            ("L1R", "a 1-norm penalty"),
+            ("MCSVM", "Crammer and Singer's loss"),
+        )
+        if mark in kind
+    ]
+    differences.append("a penalised intercept" if bias > 0 else "no intercept")
+    return (
+        f"LIBLINEAR trained it with {' and '.join(differences)}; it comes nearest to the SVM with "
+        f"{hinge}, a large -B and a small -e"
+    )
+
+
+def _split(lines: list[list[str]], marker: str) -> tuple[dict[str, list[str]], list[list[str]]]:
+    """The header's values by name, and the lines after the marker."""
+    if [marker] not in lines:
+        raise KeyError(f"line {marker}")
+    end = lines.index([marker])
+    return {words[0]: words[1:] for words in lines[:end]}, lines[end + 1 :]
+
+
+def _labels(header: dict[str, list[str]]) -> tuple[str, str] | None:
+    if (count := int(header["nr_class"][0])) != 2:
+        raise InputError(f"the model's number of classes is {count}; train it on two classes")
+    if "label" not in header:
+        return None
+    positive, negative = header["label"]  # both libraries predict the first where f is positive
+    return negative, positive
+
+
+def _sparse_rows(rows: list[list[str]]) -> Matrix:
+    pairs = [entry.split(":") for row in rows for entry in row]
+    columns = np.array([int(index) for index, _ in pairs], dtype=np.int32)
+    values = np.array([float(value) for _, value in pairs])
+    if not np.isfinite(values).all() or (columns < 0).any():
+        raise ValueError("a support vector has a negative index or a value that is not finite")
+    columns -= columns.min(initial=1)  # indices count from 1, unless there is a 0
+    starts = np.cumsum([0, *map(len, rows)])
+    return sparse.csr_array(
+        (values, columns, starts), shape=(len(rows), columns.max(initial=0) + 1)
+    )
