@@ -1,13 +1,13 @@
 """The search for the loosest setting of a library's own tolerance that meets a duality gap.
 
 A library's tolerance bounds its own residuals, and says little about the gap. So every adapter
-offers a ladder of settings, loose to tight, and one function that makes a cold run at a setting.
+offers a ladder of options, loose to tight, and a function that makes one cold run with options.
 """
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from svmbench.solvers.interface import (
     Deadline,
@@ -27,24 +27,28 @@ _LONGEST_STEP = 4  # rungs: a run that is far too tight can cost more than all t
 
 
 @dataclass(frozen=True)
-class Search:
+class Ladder:
     """
     Attributes:
-        ladder: the library's options, loosest first.
+        rungs: the library's options, loosest first.
         first: the rung to try first.
-        known_lower: a lower bound on the optimum, for a library that returns no α.
+        patience: give up when tightening by this many rungs has not halved the gap.
     """
 
-    ladder: Sequence[Options]
+    rungs: Sequence[Options]
     first: int = 0
-    known_lower: float = -math.inf
+    patience: float = math.inf
 
 
-@dataclass(frozen=True)
-class _Attempt:
+class Attempt(NamedTuple):
     solution: Solution
-    miss: float  # the gap as a multiple of the target: at most 1 passes
+    rung: int
+    miss: float  # the gap as a multiple of the target
     seconds: float
+
+    @property
+    def passed(self) -> bool:
+        return self.miss <= 1
 
 
 def tolerances(loosest: float, tightest: float) -> list[float]:
@@ -54,55 +58,68 @@ def tolerances(loosest: float, tightest: float) -> list[float]:
 
 
 def rungs_across(ratio: float) -> int:
-    """How many whole rungs tighten a tolerance by no more than `ratio`."""
-    return max(0, math.floor(_RUNGS_PER_DECADE * math.log10(min(max(ratio, 1.0), 1e99))))
+    """How many whole rungs change a tolerance by no more than `ratio`."""
+    return math.floor(_RUNGS_PER_DECADE * math.log10(min(max(ratio, 1.0), 1e99)))
 
 
-def tuned(
-    problem: Problem, settings: Settings, run: Run, plan: Callable[[Deadline], Search]
-) -> Solution:
-    """Obey `settings.tuning`: run once with the options given, or search for them."""
+def tuned(settings: Settings, run: Run, find: Callable[[Deadline], Attempt]) -> Solution:
+    """Obey `settings.tuning`: run once with the options given, or find options that pass."""
     deadline = Deadline(settings.time_limit)
-    if settings.tuning is not None:
-        return replace(run(settings.tuning, deadline), tuning=dict(settings.tuning))
-    return _search(problem, stopping_gap(settings), run, plan(deadline), deadline)
+    if settings.tuning is None:
+        return find(deadline).solution
+    return replace(run(settings.tuning, deadline), tuning=dict(settings.tuning))
 
 
-def _search(
-    problem: Problem, target: float, run: Run, search: Search, deadline: Deadline
-) -> Solution:
-    def attempt(rung: int) -> _Attempt:
+def search(
+    problem: Problem,
+    settings: Settings,
+    run: Run,
+    ladder: Ladder,
+    deadline: Deadline,
+    known_lower: float = -math.inf,
+) -> Attempt:
+    """The loosest rung that meets the gap, or else the run that came nearest."""
+
+    def attempt(rung: int) -> Attempt:
         started = clock.now()
-        options = search.ladder[rung]
-        solution = replace(run(options, deadline), tuning=dict(options))
-        miss = _miss(problem, solution, target, search.known_lower)
-        return _Attempt(solution, miss, clock.now() - started)
+        solution = run(ladder.rungs[rung], deadline)
+        solution = replace(solution, tuning={**ladder.rungs[rung], **(solution.tuning or {})})
+        miss = _gap(problem, solution, known_lower) / stopping_gap(settings)
+        return Attempt(solution, rung, miss, clock.now() - started)
 
-    # Tighten until a run passes, in steps as long as the miss suggests.
-    last = len(search.ladder) - 1
-    failed, rung = -1, min(search.first, last)
-    best = latest = attempt(rung)
-    while latest.miss > 1:
-        if deadline.passed or latest.solution.claim == "time_limit":
-            return replace(best.solution, claim="time_limit")
-        if rung == last or latest.solution.claim == "iteration_limit":
-            return best.solution
-        step = min(max(rungs_across(latest.miss), 1), _LONGEST_STEP)
-        failed, rung = rung, min(rung + step, last)
-        latest = attempt(rung)
-        best = latest if latest.miss <= best.miss else best
+    # The rung that is wanted lies above `failed`, and no higher than `passed`.
+    failed, passed = -1, len(ladder.rungs)
+    best = latest = last_halving = attempt(min(ladder.first, passed - 1))
+    while True:
+        if latest.passed:
+            passed, best = latest.rung, latest
+        else:
+            failed, best = latest.rung, latest if latest.miss < best.miss else best
+            last_halving = latest if latest.miss <= last_halving.miss / 2 else last_halving
 
-    # Loosen again over the rungs that were skipped, so that the library is not overcharged.
-    while rung - 1 > failed and deadline.remaining > best.seconds:
-        looser = attempt(rung - 1)
-        if looser.miss > 1 or looser.solution.claim == "time_limit":
-            break
-        best, rung = looser, rung - 1
-    return best.solution
+        if best.passed:
+            if passed - failed == 1 or deadline.remaining < best.seconds:
+                return best
+        elif deadline.passed or latest.solution.claim == "time_limit":
+            return best._replace(solution=replace(best.solution, claim="time_limit"))
+        elif passed - failed == 1 or latest.rung - last_halving.rung >= ladder.patience:
+            return best
+
+        latest = attempt(min(max(_next_rung(latest), failed + 1), passed - 1))
+        if best.passed and latest.solution.claim == "time_limit":
+            return best  # a run that the clock cut short could not be repeated
 
 
-def _miss(problem: Problem, solution: Solution, target: float, known_lower: float) -> float:
+def _next_rung(latest: Attempt) -> int:
+    """The gap is roughly in proportion to the tolerance, so a wide miss earns a long step."""
+    ratio = max(latest.miss, 1 / max(latest.miss, 1e-99))
+    step = min(max(rungs_across(ratio), 1), _LONGEST_STEP)
+    return latest.rung - step if latest.passed else latest.rung + step
+
+
+def _gap(problem: Problem, solution: Solution, known_lower: float) -> float:
+    """The smallest tol at which the judge would accept this answer, or its proof of overlap."""
     bounds = measure(problem, solution, known_lower)
     if bounds.inseparable and math.isinf(bounds.upper):
         return 0.0
-    return max(bounds.gap, bounds.alpha_shift**2) / target
+    return max(bounds.gap, bounds.alpha_shift**2)

@@ -20,7 +20,7 @@ import osqp
 from scipy import sparse
 
 from svmbench.solvers._answers import no_progress, overlap_proof
-from svmbench.solvers._tuning import Options, Search, tolerances, tuned
+from svmbench.solvers._tuning import Ladder, Options, search, tolerances, tuned
 from svmbench.solvers.interface import (
     KERNELS,
     TASKS,
@@ -36,8 +36,10 @@ from svmbench.solvers.interface import (
     on_centred_features,
     recover,
 )
-from svmbench.solvers.interface.bounds import radius
+from svmbench.solvers.interface.bounds import INSEPARABLE, margin_bound, radius
 from svmbench.solvers.interface.memory import require_memory
+from svmbench.solvers.interface.objectives import repair
+from svmbench.solvers.interface.recovery import scores_and_norm
 
 INFO = SolverInfo(
     description="the dual through OSQP, with ω and γ recovered from α",
@@ -76,28 +78,33 @@ def solve(problem: Problem, settings: Settings) -> Solution:
     if not problem.is_linear:
         entries = len(hinges_of(problem)) ** 2
         require_memory(_BYTES_PER_ENTRY * entries, "dual-qp", "the kernel matrix")
-    search = Search([{"eps": eps} for eps in tolerances(1e-1, 1e-12)])
-    return tuned(problem, settings, partial(_run, problem), lambda _: search)
+    ladder = Ladder([{"eps": eps} for eps in tolerances(1e-1, 1e-12)])
+    run = partial(_run, problem)
+    return tuned(settings, run, partial(search, problem, settings, run, ladder))
 
 
 def _run(problem: Problem, options: Options, deadline: Deadline) -> Solution:
     hinges = hinges_of(problem)
-    # A hard margin has no scale of its own, and OSQP takes small data for inseparable data.
-    length = (radius(problem) or 1.0) if hinges.hard else 1.0
-    program = dual_form(problem, length)
+    if hinges.hard:
+        program = nearest_points_form(dual_form(problem, radius(problem) or 1.0), len(hinges))
+    else:
+        program = dual_form(problem)
     result = _osqp(program, options, deadline)
-    claim, iterations = _claim(result, deadline), result.info.iter
-    if claim == "infeasible" and hinges.hard:
-        # An unbounded dual is only OSQP's opinion. The proof is a point in both convex hulls.
-        nearest = _osqp(nearest_points_form(program, len(hinges)), options, deadline)
-        return overlap_proof(problem, nearest.x[: len(hinges)], iterations + nearest.info.iter)
-    alpha = result.x[: len(hinges)] / length**2
+    claim = _CLAIMS.get(result.info.status, "time_limit" if deadline.passed else "stalled")
+    alpha, iterations = result.x[: len(hinges)], result.info.iter
     if claim == "infeasible" or not np.isfinite(alpha).all():
         return no_progress(problem, claim, iterations)
+    if hinges.hard:
+        alpha = repair(hinges, alpha)
+        coef = hinges.coefficients(alpha)
+        _, norm_sq = scores_and_norm(problem, problem.X.T @ coef if problem.is_linear else coef)
+        if margin_bound(hinges, alpha, norm_sq) <= INSEPARABLE * radius(problem):
+            return overlap_proof(problem, alpha, iterations)
+        alpha *= alpha.sum() / (norm_sq or 1.0)  # the multiple of α at which the dual is largest
     return replace(recover(problem, alpha), claim=claim, iterations=iterations)
 
 
-def dual_form(problem: Problem, length: float) -> QuadraticProgram:
+def dual_form(problem: Problem, length: float = 1.0) -> QuadraticProgram:
     """The dual as a minimisation, with φ(x) measured in units of `length`."""
     hinges = hinges_of(problem)
     X, sign, m = hinges.per_term(problem.X), hinges.sign, len(hinges)
@@ -146,7 +153,3 @@ def _osqp(program: QuadraticProgram, options: Options, deadline: Deadline) -> An
     if result.info.status == "interrupted":
         raise KeyboardInterrupt
     return result
-
-
-def _claim(result: Any, deadline: Deadline) -> Claim:
-    return _CLAIMS.get(result.info.status, "time_limit" if deadline.passed else "stalled")

@@ -20,7 +20,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from svmbench.solvers._answers import no_progress, overlap_proof
-from svmbench.solvers._tuning import Options, Search, rungs_across, tolerances, tuned
+from svmbench.solvers._tuning import Ladder, Options, rungs_across, search, tolerances, tuned
 from svmbench.solvers.interface import (
     KERNELS,
     TASKS,
@@ -68,9 +68,10 @@ def solve(problem: Problem, settings: Settings) -> Solution:
     if not problem.is_linear:
         entries = problem.n_samples * len(hinges_of(problem))
         require_memory(_BYTES_PER_ENTRY * entries, "primal-qp", "a factor of the kernel matrix")
-    ladder = [{"tol": tol} for tol in tolerances(_LOOSEST, _TIGHTEST)]
-    search = Search(ladder, first=rungs_across(_LOOSEST / settings.tol))
-    return tuned(problem, settings, partial(_run, problem, settings.threads), lambda _: search)
+    rungs = [{"tol": tol} for tol in tolerances(_LOOSEST, _TIGHTEST)]
+    ladder = Ladder(rungs, first=rungs_across(_LOOSEST / settings.tol))
+    run = partial(_run, problem, settings.threads)
+    return tuned(settings, run, partial(search, problem, settings, run, ladder))
 
 
 def _run(problem: Problem, threads: int, options: Options, deadline: Deadline) -> Solution:
@@ -79,7 +80,7 @@ def _run(problem: Problem, threads: int, options: Options, deadline: Deadline) -
     # Clarabel's tolerances are partly absolute, so the units are chosen to bring the objective
     # near 1: costs of at most 1, or for a hard margin data of radius 1.
     length = (radius(problem) or 1.0) if hinges.hard else 1.0
-    unit = 1.0 if hinges.hard else float(hinges.cost.max())
+    unit = 1.0 if hinges.hard else min(float(hinges.cost.max()), float(hinges.cost.max()) ** 0.5)
 
     model, weights, intercept, margins = slack_form(problem, features / length, unit)
     result = _clarabel(model, options, threads, deadline)
@@ -127,7 +128,7 @@ def _clarabel(model: Any, options: Options, threads: int, deadline: Deadline) ->
     if options:
         tol = options["tol"]
         chosen |= {"tol_gap_abs": tol, "tol_gap_rel": tol, "tol_feas": tol}
-        chosen |= {"tol_infeas_rel": min(tol, 1e-10)}
+        chosen |= {"tol_infeas_rel": min(tol, 1e-12)}
     result = chain.solve_via_data(model, data, solver_opts=chosen)
     # cvxpy drops the vectors of a run that failed. They are still evidence for the judge.
     kept = SimpleNamespace(**{name: getattr(result, name) for name in _RESULT}, status="Solved")

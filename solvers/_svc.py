@@ -1,0 +1,129 @@
+"""The adapter for any library behind scikit-learn's SVC, SVR and OneClassSVM interface."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from svmbench.solvers._scikit import Paced, fit, in_layout, layouts
+from svmbench.solvers._tuning import (
+    Attempt,
+    Ladder,
+    Options,
+    rungs_across,
+    search,
+    tolerances,
+    tuned,
+)
+from svmbench.solvers.interface import (
+    Deadline,
+    Gaussian,
+    Polynomial,
+    Problem,
+    Settings,
+    Solution,
+    clock,
+)
+from svmbench.solvers.interface.arrays import to_dense
+
+_LOOSEST, _TIGHTEST = 1.0, 1e-12
+_TOL_PER_GAP = 30  # the first guess: a KKT violation of 30·tol tends to leave a gap near tol
+_PATIENCE = 6  # rungs; a kernel cached in float32 puts a floor under the gap
+_SAMPLE_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class Library:
+    """
+    Attributes:
+        estimator: makes the estimator for a problem's task, from scikit-learn's parameters.
+        trial_iterations: enough iterations to time, and too few to matter.
+        shipped_iterations: the library's own limit on iterations.
+    """
+
+    estimator: Callable[[Problem, Settings, Mapping[str, Any]], Any]
+    trial_iterations: int
+    shipped_iterations: Callable[[Problem], int]
+
+
+def solve_with(library: Library, problem: Problem, settings: Settings) -> Solution:
+    run = partial(_run, library, problem, settings)
+
+    def find(deadline: Deadline) -> Attempt:
+        layout = _faster_layout(library, problem, settings, deadline)
+        rungs = [{"tol": tol, **layout} for tol in tolerances(_LOOSEST, _TIGHTEST)]
+        first = rungs_across(_LOOSEST / (_TOL_PER_GAP * settings.tol))
+        paced = Paced(run, library.trial_iterations)
+        return search(problem, settings, paced, Ladder(rungs, first, _PATIENCE), deadline)
+
+    return tuned(settings, run, find)
+
+
+def _run(
+    library: Library, problem: Problem, settings: Settings, options: Options, _: Deadline
+) -> Solution:
+    parameters = _parameters(problem)
+    parameters["max_iter"] = int(options.get("max_iter", library.shipped_iterations(problem)))
+    if options:
+        parameters |= {"tol": options["tol"], "shrinking": True, "cache_size": settings.cache_mb}
+    estimator = library.estimator(problem, settings, parameters)
+    return in_layout(problem, settings, options, lambda laid_out, _: _answer(estimator, laid_out))
+
+
+def _parameters(problem: Problem) -> dict[str, Any]:
+    """The problem in scikit-learn's words."""
+    kernel = problem.kernel
+    parameters: dict[str, Any] = {"kernel": "linear", "gamma": 1.0}
+    if isinstance(kernel, Gaussian):
+        parameters = {"kernel": "rbf", "gamma": kernel.kernel_gamma}
+    elif isinstance(kernel, Polynomial):
+        parameters = {"kernel": "poly", "gamma": kernel.kernel_gamma}
+        parameters |= {"degree": kernel.degree, "coef0": kernel.coef0}
+    by_task = {
+        "classification": {"C": problem.C},
+        "regression": {"C": problem.C, "epsilon": problem.epsilon},
+        "one-class": {"nu": problem.nu},
+    }
+    return parameters | by_task[problem.task]
+
+
+def _answer(estimator: Any, problem: Problem) -> Solution:
+    rows = fit(estimator, problem)
+    coef = np.zeros(problem.n_samples)
+    coef[rows[estimator.support_]] = to_dense(estimator.dual_coef_).ravel()
+    iterations = int(np.max(estimator.n_iter_))
+    return Solution(
+        weights=problem.X.T @ coef if problem.is_linear else None,
+        coef=None if problem.is_linear else coef,
+        intercept=estimator.intercept_[0],
+        alpha=coef * problem.y if problem.task == "classification" else coef,
+        claim="iteration_limit" if iterations >= estimator.max_iter else "solved",
+        iterations=iterations,
+    )
+
+
+def _faster_layout(
+    library: Library, problem: Problem, settings: Settings, deadline: Deadline
+) -> Options:
+    """Race the layouts for a few iterations on a sample of the rows."""
+    candidates = layouts(problem)
+    if len(candidates) == 1:
+        return candidates[0]
+    sample = _sample(problem, settings.seed)
+
+    def seconds(layout: Options) -> float:
+        started = clock.now()
+        options = {"tol": 1e-3, "max_iter": 2 * library.trial_iterations, **layout}
+        _run(library, sample, settings, options, deadline)
+        return clock.now() - started
+
+    return min(candidates, key=lambda layout: min(seconds(layout), seconds(layout)))
+
+
+def _sample(problem: Problem, seed: int) -> Problem:
+    """Some of the rows, under made-up labels: the layout bears only on the cost of the kernel."""
+    rows = np.random.default_rng(seed).integers(problem.n_samples, size=_SAMPLE_ROWS)
+    rows = rows[: max(problem.n_samples, 2)]
+    return Problem(problem.X[rows], np.arange(len(rows)) % 2, kernel=problem.kernel)

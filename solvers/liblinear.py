@@ -1,0 +1,107 @@
+"""LIBLINEAR, through scikit-learn: coordinate descent on the dual of a nearby problem.
+
+It appends a constant feature B to every row and drops the constraint Σ αᵢyᵢ = 0, so it solves
+
+    min ½‖ω‖² + ½(γ/B)² + C Σ max(0, 1 − yᵢ(ωᵀxᵢ + γ))
+
+A larger B comes nearer to the true problem and converges more slowly. It returns no α.
+
+Fan, Chang, Hsieh, Wang and Lin, "LIBLINEAR: a library for large linear classification", 2008.
+"""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from sklearn.svm import LinearSVC, LinearSVR
+
+from svmbench.solvers._choice import choose_solver
+from svmbench.solvers._registry import get_solver
+from svmbench.solvers._scikit import Paced, fit, in_layout, layouts
+from svmbench.solvers._tuning import Attempt, Ladder, Options, Run, search, tolerances, tuned
+from svmbench.solvers.interface import (
+    Deadline,
+    Problem,
+    Settings,
+    Solution,
+    SolverInfo,
+    clock,
+    measure,
+)
+
+INFO = SolverInfo(
+    description="LIBLINEAR, through scikit-learn",
+    formulation="dual",
+    tasks=("classification", "regression"),
+    sample_weight=True,
+    tol=1e-3,
+    library=True,
+    note="penalises the intercept; graded on the true problem, against the reference's bound",
+)
+
+_SCALINGS = (1.0, 3.0, 10.0, 30.0, 100.0)  # B
+_TOLERANCES = tolerances(10.0, 1e-10)
+_PATIENCE = 4  # rungs; the penalty on γ puts a floor under the gap
+_TRIAL_EPOCHS = 10
+
+
+def solve(problem: Problem, settings: Settings) -> Solution:
+    run = partial(_run, problem, settings)
+    return tuned(settings, run, partial(_find, problem, settings, run))
+
+
+def _find(problem: Problem, settings: Settings, run: Run, deadline: Deadline) -> Attempt:
+    """Raise B until the gap can be met, and keep the faster layout at that B."""
+    lower = _lower_bound(problem, settings, deadline)
+    attempts = []
+    for scaling in _SCALINGS:
+        for layout in layouts(problem):
+            rungs = [{"tol": tol, "intercept_scaling": scaling, **layout} for tol in _TOLERANCES]
+            ladder = Ladder(rungs, first=2, patience=_PATIENCE)
+            share = Deadline(deadline.remaining / 2)  # a hopeless choice must not use all the time
+            paced = Paced(run, _TRIAL_EPOCHS)
+            attempts.append(search(problem, settings, paced, ladder, share, lower))
+        if passes := [attempt for attempt in attempts if attempt.passed]:
+            return passes[0] if len(passes) == 1 else min(passes, key=partial(_seconds, run))
+        if deadline.passed:
+            break
+    best = min(attempts, key=lambda attempt: attempt.miss)
+    if any(attempt.solution.claim == "time_limit" for attempt in attempts):
+        return best._replace(solution=replace(best.solution, claim="time_limit"))
+    return best
+
+
+def _lower_bound(problem: Problem, settings: Settings, deadline: Deadline) -> float:
+    """With no α of its own to measure the gap by, the search borrows one."""
+    seconds = max(deadline.remaining / 2, 1e-3)
+    sharper = replace(settings, tol=max(settings.tol / 100, 1e-10), time_limit=seconds)
+    reference = get_solver(choose_solver(problem).solver)
+    return measure(problem, reference.solve(problem, sharper)).lower
+
+
+def _seconds(run: Run, attempt: Attempt) -> float:
+    started = clock.now()
+    run(attempt.solution.tuning or {}, Deadline(attempt.seconds))
+    return clock.now() - started
+
+
+def _run(problem: Problem, settings: Settings, options: Options, _: Deadline) -> Solution:
+    parameters: dict[str, Any] = {"C": problem.C, "dual": True, "random_state": settings.seed}
+    parameters |= {name: options[name] for name in ("tol", "intercept_scaling") if name in options}
+    if "max_iter" in options:
+        parameters["max_iter"] = int(options["max_iter"])
+    if problem.task == "classification":
+        estimator = LinearSVC(loss="hinge", **parameters)
+    else:
+        estimator = LinearSVR(loss="epsilon_insensitive", epsilon=problem.epsilon, **parameters)
+    return in_layout(problem, settings, options, lambda laid_out, _: _answer(estimator, laid_out))
+
+
+def _answer(estimator: Any, problem: Problem) -> Solution:
+    fit(estimator, problem)
+    return Solution(
+        weights=estimator.coef_,
+        intercept=estimator.intercept_[0],
+        claim="iteration_limit" if estimator.n_iter_ >= estimator.max_iter else "solved",
+        iterations=int(estimator.n_iter_),
+    )
