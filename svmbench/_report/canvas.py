@@ -1,5 +1,6 @@
 """Matplotlib set up once for every figure. Nothing here needs a screen or touches pyplot."""
 
+import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +8,8 @@ from pathlib import Path
 
 import matplotlib.style
 from matplotlib.figure import Figure
+
+from svmbench._report.document import Chart
 
 _STYLE = {
     "axes.grid": True,
@@ -39,3 +42,15 @@ def new_figure(width: float, height: float) -> Figure:
 
 def save(figure: Figure, path: Path) -> None:
     figure.savefig(path, metadata=_UNDATED.get(path.suffix.lower()))
+
+
+def render(chart: Chart) -> tuple[bytes, bytes]:
+    """As SVG for pages and slides, and as PDF for LaTeX."""
+    svg, pdf = io.BytesIO(), io.BytesIO()
+    with drawing():
+        figure = new_figure(chart.width, chart.width)
+        chart.draw(figure.subplots())
+        figure.savefig(svg, format="svg", metadata=_UNDATED[".svg"])
+        figure.set_layout_engine("none")  # laying it out is half the cost, and is now done
+        figure.savefig(pdf, format="pdf", metadata=_UNDATED[".pdf"])
+    return svg.getvalue(), pdf.getvalue()

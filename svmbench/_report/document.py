@@ -1,0 +1,81 @@
+"""What a report holds, apart from any format. All text is plain: each format escapes it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str = ""
+    value: float | None = None  # what the text rounds; CSV holds it, and HTML sorts by it
+    tone: Literal["best", "failed", "aside"] | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    group: str  # the heading that neighbouring rows share; empty in a table without groups
+    cells: Sequence[Cell]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    title: str
+    caption: str
+    group_header: str = ""
+    headers: Sequence[str]
+    rows: Sequence[Row]
+    text_columns: int = 1  # so many of the first columns are words, and align left
+
+    def groups(self) -> Iterator[tuple[str, list[Row]]]:
+        return ((group, list(rows)) for group, rows in groupby(self.rows, lambda row: row.group))
+
+
+@dataclass(frozen=True)
+class Chart:
+    """One picture. It is drawn only when saved, since Matplotlib is slow to start."""
+
+    title: str
+    draw: Callable[["Axes"], None]
+    width: float = 4.6  # inches: legible on a phone, and a column wide in a paper
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gallery:
+    """Charts of one kind, under one explanation."""
+
+    title: str
+    caption: str
+    charts: Sequence[Chart]
+
+
+@dataclass(frozen=True)
+class Section:
+    """A table or a gallery, and the names of its files without their endings."""
+
+    content: Table | Gallery
+    files: Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Document:
+    scope: str
+    findings: Sequence[str]
+    recommendation: Sequence[str]
+    sections: Sequence[Section]
+    notes: Sequence[str]
+
+    def tables(self) -> dict[str, Table]:
+        return {s.files[0]: s.content for s in self.sections if isinstance(s.content, Table)}
+
+    def charts(self) -> dict[str, Chart]:
+        return {
+            name: chart
+            for section in self.sections
+            if isinstance(section.content, Gallery)
+            for name, chart in zip(section.files, section.content.charts, strict=True)
+        }

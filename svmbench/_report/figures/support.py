@@ -1,0 +1,67 @@
+"""How the number of support vectors moves with n and with C."""
+
+import statistics
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from svmbench._report.document import Chart, Gallery
+from svmbench._report.figures import style
+from svmbench._report.results import Case, Results, grouped
+from svmbench._report.series import Series, cost_series, size_series, varied
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_CHARTS = 2
+_SOURCE = "Counted in each problem's most accurate certified answer; over seeds, the mean."
+
+
+def support_by_size(results: Results) -> Gallery:
+    return Gallery(
+        title="Support vectors against size",
+        caption=f"Each row inside the margin has α = C; the free ones lie on it. {_SOURCE}",
+        charts=_charts(size_series(results), lambda case: case.n, "rows, n"),
+    )
+
+
+def support_by_cost(results: Results) -> Gallery:
+    return Gallery(
+        title="Support vectors against C",
+        caption=f"A larger C makes slack dearer, which narrows the margin. {_SOURCE}",
+        charts=_charts(cost_series(results), lambda case: case.model.C, "cost of slack, C"),
+    )
+
+
+def _charts(every: list[Series], position: Callable[[Case], float], label: str) -> list[Chart]:
+    def points(series: Series) -> dict[float, list[Case]]:
+        counted = (c for c in series.cases if c.optimum and c.optimum.n_support is not None)
+        return dict(sorted(grouped(counted, position).items()))
+
+    ranked = sorted((s for s in every if len(points(s)) > 1), key=lambda s: -len(points(s)))
+    return [
+        Chart(series.label, partial(_draw, points(series), series.label, label))
+        for series in varied(ranked, _MOST_CHARTS)
+    ]
+
+
+def _draw(points: dict[float, list[Case]], title: str, across: str, axes: "Axes") -> None:
+    # In greys, since every colour stands for a solver.
+    for field, label, colour, dashes, marker in (
+        ("n_samples", "all rows", "#aaaaaa", "dotted", "none"),
+        ("n_support", "support vectors, α > 0", "#222222", "solid", "o"),
+        ("n_bounded", "at the bound, α = C", "#777777", "dashed", "1"),
+        ("n_free", "free, 0 < α < C", "#777777", "dashdot", "+"),
+    ):
+        counts = [
+            statistics.fmean(getattr(case.optimum, field) or 0 for case in seeds)
+            for seeds in points.values()
+        ]
+        look = style.line(style.Look(colour, marker)) | {"markersize": 4 if marker == "o" else 8}
+        axes.plot(list(points), counts, linestyle=dashes, label=label, **look)
+    axes.set_xscale("log")
+    axes.set_yscale("symlog", linthresh=1, linscale=0.4)  # a count can be 0
+    axes.set_ylim(-0.3, 1.5 * max(case.n for seeds in points.values() for case in seeds))
+    axes.yaxis.set_major_formatter("{x:,.0f}")
+    style.log_ticks(axes.xaxis)
+    style.finish(axes, title, across, "rows")

@@ -1,0 +1,1 @@
+"""A Document as Markdown, HTML, LaTeX, CSV or terminal output. Each escapes all of its text."""

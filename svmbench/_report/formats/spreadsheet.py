@@ -1,0 +1,28 @@
+"""CSV: numbers unrounded, and text that no spreadsheet will take for a formula."""
+
+import csv
+import io
+
+from svmbench._report.document import Cell, Table
+from svmbench._report.text import printable
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def as_csv(table: Table) -> str:
+    lines = [[Cell(table.group_header), *map(Cell, table.headers)]]
+    lines += [[Cell(row.group), *row.cells] for row in table.rows]
+    first = 0 if table.group_header else 1
+    buffer = io.StringIO()
+    # Quoting all text keeps it whole where a semicolon is also taken for a separator.
+    writer = csv.writer(buffer, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows([_field(cell) for cell in line[first:]] for line in lines)
+    return buffer.getvalue()
+
+
+def _field(cell: Cell) -> str | float:
+    if cell.value is not None:
+        # Twelve digits hide the last bit of a logarithm, which differs between platforms.
+        return cell.value if isinstance(cell.value, int) else float(f"{cell.value:.12g}")
+    text = printable(cell.text)
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text

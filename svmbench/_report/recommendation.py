@@ -1,0 +1,131 @@
+"""Which solver to use: the fastest to each accuracy, who failed, and why."""
+
+import math
+import textwrap
+from collections.abc import Iterator
+
+from svmbench._records import Record
+from svmbench._report import text
+from svmbench._report.findings import inseparable
+from svmbench._report.results import (
+    Arena,
+    Case,
+    Race,
+    Results,
+    certified_time,
+    gap_of,
+    grouped,
+    has_failed,
+    most_accurate,
+)
+from svmbench._report.standings import is_clear, standings
+
+
+def recommendation(results: Results) -> list[str]:
+    return [*_fastest(results), *inseparable(results), *_failures(results)]
+
+
+def _fastest(results: Results) -> Iterator[str]:
+    cases = [case for case in results.cases if not case.is_infeasible]
+    is_one_set = len({(case.model, case.setup, case.d) for case in cases}) == 1
+    if not is_one_set or len({case.n for case in cases}) < len(cases):
+        yield from map(_over_many, results.arenas)
+        return
+    # Subsamples of one data set: the largest is the one that its owner has to solve.
+    largest = max(cases, key=lambda case: case.n)
+    where = f" at {largest.n:,} rows" if len(cases) > 1 else ""
+    for tol, race in largest.races.items():
+        yield f"To a gap of {text.target(tol)}{where}: {_in_one(race)}."
+
+
+def _in_one(race: Race) -> str:
+    if race.winner is None:
+        closest = most_accurate(race.cells.values())
+        if gap_of(closest) == math.inf:
+            return "no solver got there"
+        return f"no solver got there; {closest.solver} came closest, {text.bound(gap_of(closest))}"
+    first, *others = race.finishers
+    advice = f"use {first.solver} ({text.duration(certified_time(first))})"
+    if not others:
+        return advice + (", the only one to get there" if len(race.cells) > 1 else "")
+    second = others[0]
+    lead = certified_time(second) - certified_time(first)
+    time = text.duration(certified_time(second))
+    if not is_clear(lead, first, second):
+        return f"{advice} or {second.solver} ({time}), which is level within the spread"
+    factor = text.ratio(certified_time(second) / certified_time(first))
+    return f"{advice}; next is {second.solver} ({time}), which takes {factor} as long"
+
+
+def _over_many(arena: Arena) -> str:
+    if len(arena.races) == 1:
+        race = arena.races[0]
+        return f"For {race.case.label}, to a gap of {text.target(race.tol)}: {_in_one(race)}."
+    table = standings(arena)
+    best, quickest = table[0], max(table, key=lambda standing: standing.wins)
+    if not best.certified:
+        return f"{arena.label}: no solver got there."
+    advice = f"{arena.label}: use {best.solver}, certified on {best.certified} of {best.entered}"
+    if len(table) > 1:
+        advice += f" and fastest on {best.wins}"
+    if quickest is not best:
+        advice += (
+            f"; {quickest.solver} is fastest on {quickest.wins}, "
+            f"and certified on {quickest.certified} of {quickest.entered}"
+        )
+    return advice + "."
+
+
+def _failures(results: Results) -> Iterator[str]:
+    cells = grouped(((c, r) for c in results.cases for r in c.tuned), lambda pair: pair[1].solver)
+    for solver in results.solvers:
+        own = cells.get(solver, [])
+        entered = [record for _, record in own if record.status != "unsupported"]
+        if failed := [record for record in entered if has_failed(record)]:
+            if len(results.cases) == 1:
+                missed = text.joined(text.target(record.tol) for record in failed)
+            else:
+                missed = f"{len(failed)} of {text.counted(len(entered), 'target')}"
+            yield f"{solver} missed {missed}: {_causes(failed)}."
+        if declined := [(case, record) for case, record in own if record.status == "unsupported"]:
+            yield _declined(solver, declined, len(results.problems))
+
+
+def _causes(failed: list[Record]) -> str:
+    kinds = grouped(failed, lambda record: record.status if record.tried else "skipped")
+    clauses = []
+    for kind, records in kinds.items():
+        count = f" ({len(records)})" if len(kinds) > 1 else ""
+        clauses.append(_cause(kind, records) + count)
+    note = failed[0].solver_note if "inaccurate" in kinds else ""
+    return "; ".join(clauses) + (f". Note: {note.rstrip('.')}" if note else "")
+
+
+def _cause(kind: str, records: list[Record]) -> str:
+    if kind == "skipped":
+        return "not tried after a time-out"
+    if kind == "time_limit":
+        limit = max(record.time_limit or 0.0 for record in records)
+        return f"ran out of time at {limit:g} s" if limit else "ran out of time"
+    # An error, or an answer that failed for something other than the size of its gap.
+    if kind == "error" or not all(r.tol < gap_of(r) < math.inf for r in records):
+        odd = next(r for r in records if kind == "error" or not r.tol < gap_of(r) < math.inf)
+        return _brief(odd.reason) or "failed"
+    low, high = (text.bound(pick(map(gap_of, records))) for pick in (min, max))
+    gaps = f"a gap of {low}" if low == high else f"gaps of {low} to {high}"
+    verbs = {"solved": "said “solved”", "iteration_limit": "used up its iterations"}
+    claims = {verbs.get(record.claim or "", "stopped") for record in records}
+    return f"{claims.pop() if len(claims) == 1 else 'stopped'} at {gaps}"
+
+
+def _declined(solver: str, cells: list[tuple[Case, Record]], n_problems: int) -> str:
+    count = len({case.problem_id for case, _ in cells})
+    what = "the problem" if n_problems == 1 else text.counted(count, "problem")
+    reasons = list(dict.fromkeys(_brief(record.reason) for _, record in cells))
+    example = ", for example" if len(reasons) > 1 else ""
+    reason = reasons[0].removeprefix(f"{solver} ")
+    return f"{solver} declined {what}{example}: {reason or 'unsupported'}."
+
+
+def _brief(reason: str) -> str:
+    return textwrap.shorten(reason, 240, placeholder=" …").rstrip(".")

@@ -1,0 +1,56 @@
+"""Ranking solvers over many problems."""
+
+import math
+import statistics
+from dataclasses import dataclass
+
+from svmbench._records import Record
+from svmbench._report.results import Arena, certified_time, gap_of, grouped
+
+SHIFT = 1e-3  # seconds; the usual 10 s would make every millisecond solve look alike
+
+
+@dataclass(frozen=True)
+class Standing:
+    solver: str
+    entered: int  # problems that it supports
+    certified: int
+    wins: int
+    mean_seconds: float  # shifted geometric mean, with failures charged the limit
+    median_gap: float
+
+
+def standings(arena: Arena) -> list[Standing]:
+    """Best first. Reliability comes before speed, so declining hard problems gains nothing."""
+    cells = [record for race in arena.races for record in race.cells.values()]
+    longest = max(record.seconds or 0.0 for record in cells)
+    winners = [race.winner.solver for race in arena.races if race.winner]
+    table = [
+        Standing(
+            solver=solver,
+            entered=len(records),
+            certified=sum(record.status == "certified" for record in records),
+            wins=winners.count(solver),
+            mean_seconds=shifted_geometric_mean([_charge(record, longest) for record in records]),
+            median_gap=statistics.median_high(map(gap_of, records)),
+        )
+        for solver, records in grouped(cells, lambda record: record.solver).items()
+    ]
+    return sorted(table, key=lambda s: (-s.certified, s.mean_seconds, s.median_gap, s.solver))
+
+
+def shifted_geometric_mean(seconds: list[float]) -> float:
+    return statistics.geometric_mean(value + SHIFT for value in seconds) - SHIFT
+
+
+def is_clear(difference: float, first: Record, second: Record) -> bool:
+    """Whether a difference between two medians is more than their spreads explain."""
+    return abs(difference) > (first.seconds_spread or 0.0) + (second.seconds_spread or 0.0)
+
+
+def _charge(record: Record, longest: float) -> float:
+    """A failure costs its time limit; without one, ten times the longest that anything took."""
+    seconds = certified_time(record)
+    if seconds < math.inf:
+        return seconds
+    return max(record.time_limit or 10 * longest, record.seconds or 0.0)

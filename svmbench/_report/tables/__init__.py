@@ -1,0 +1,1 @@
+"""Each function here makes one Table from the Results. A table without rows is left out."""

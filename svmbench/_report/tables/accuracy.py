@@ -1,0 +1,132 @@
+"""Tables of objectives, gaps and claims."""
+
+from dataclasses import replace
+
+from svmbench._report import text
+from svmbench._report.document import Cell, Row, Table
+from svmbench._report.results import Results, gap_of, grouped, has_failed, in_order
+from svmbench._report.tables import cells
+
+
+def accuracy(results: Results) -> Table:
+    rows = [
+        Row(
+            case.label,
+            [
+                *(Cell(r.solver), cells.claim(r), cells.verdict(r), cells.target(r.tol)),
+                *(cells.objective(r.objective, r), cells.objective(r.lower_bound, r), cells.gap(r)),
+                Cell(
+                    "borrowed" if r.borrowed_bound else "own" if r.lower_bound is not None else ""
+                ),
+            ],
+        )
+        for case in results.cases
+        for r in case.tuned
+    ]
+    return Table(
+        title="Objective and gap",
+        caption=(
+            "The solver's own claim beside the judge's verdict. The optimum lies between the lower "
+            "bound and the objective, which are rounded to one digit more than the gap proves. A "
+            "borrowed bound comes from the most accurate answer to the same problem."
+        ),
+        group_header="problem",
+        headers=[
+            "solver",
+            "claim",
+            "verdict",
+            "target",
+            "objective",
+            "lower bound",
+            "gap",
+            "bound",
+        ],
+        rows=rows,
+        text_columns=3,
+    )
+
+
+def optima(results: Results) -> Table:
+    rows = [
+        Row(
+            "",
+            [
+                *(Cell(case.label), cells.objective(best.objective, best), cells.gap(best)),
+                *(cells.count(best.n_support), cells.count(best.n_free)),
+                cells.count(best.n_misclassified),
+                cells.number(best.heldout_error, text.percent),
+            ],
+        )
+        for case in results.problems
+        if (best := case.optimum)
+    ]
+    return Table(
+        title="The optimum of each problem",
+        caption=(
+            "From its most accurate certified answer. Free support vectors have 0 < α < C. "
+            "Misclassified counts training rows."
+        ),
+        headers=[
+            "problem",
+            "objective",
+            "gap",
+            "support",
+            "free",
+            "misclassified",
+            "held-out error",
+        ],
+        rows=rows,
+    )
+
+
+def defaults(results: Results) -> Table:
+    shipped = [r for case in results.cases for r in case.shipped if r.status != "unsupported"]
+    by_solver = grouped(shipped, lambda record: record.solver)
+    rows = []
+    for solver in in_order(by_solver):
+        for tol, records in sorted(grouped(by_solver[solver], lambda r: r.tol).items()):
+            claims = [record for record in records if record.claim == "solved"]
+            gaps = sorted(map(gap_of, claims))
+            unearned = sum(map(has_failed, claims))
+            row = [
+                *(Cell(solver), cells.target(tol), cells.count(len(records))),
+                cells.count(len(claims)),
+                replace(cells.count(unearned), tone="failed" if unearned else None),
+                cells.small(gaps[len(gaps) // 2] if gaps else None),
+                cells.number(gaps[-1] if gaps else None, text.bound),
+            ]
+            rows.append(Row("", row))
+    return Table(
+        title="What “solved” means at a library's defaults",
+        caption=(
+            "Each library ran once more as shipped. Unearned counts its claims of “solved” that "
+            "missed the target, which a library at its defaults does not promise to meet. The "
+            "gaps are those of the answers that it called solved."
+        ),
+        headers=[
+            *("solver", "target", "problems", "said solved"),
+            *("unearned", "median gap", "worst gap"),
+        ],
+        rows=rows,
+    )
+
+
+def as_shipped(results: Results) -> Table:
+    rows = []
+    for case in results.cases:
+        for r in (record for record in case.shipped if record.status != "unsupported"):
+            tuned = case.cell(r.solver, r.tol)
+            row = [
+                *(Cell(r.solver), cells.claim(r), cells.verdict(r), cells.target(r.tol)),
+                *(cells.gap(r), cells.number(r.seconds, text.duration)),
+                *(cells.gap(tuned), cells.time_to_target(tuned)),
+            ]
+            rows.append(Row(case.label, row))
+    return Table(
+        title="Each library as shipped",
+        caption="Its claim and certified gap at its defaults, and then when tuned to the target.",
+        group_header="problem",
+        headers=["solver", "claim", "verdict", "target", "gap", "time", "tuned gap", "tuned time"],
+        rows=rows,
+        text_columns=3,
+    )

@@ -1,0 +1,151 @@
+"""Tables of the answers themselves: how they agree, how sparse they are, how they predict."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from svmbench._judge.certificate import MARGIN_THRESHOLD
+from svmbench._records import Record
+from svmbench._report import text
+from svmbench._report.document import Cell, Row, Table
+from svmbench._report.results import Case, Results, grouped, in_order
+from svmbench._report.tables import cells
+
+
+def agreement(results: Results) -> Table:
+    rows = [
+        Row(
+            case.label,
+            [
+                *(Cell(r.solver), Cell(r.reference_solver or ""), cells.gap(r)),
+                *map(cells.small, (r.weight_distance, r.weight_angle, r.intercept_distance)),
+                cells.number(r.prediction_agreement, text.percent),
+            ],
+        )
+        for case in results.problems
+        for r in case.answers
+        if r.weight_distance is not None and len(case.answers) > 1
+    ]
+    return Table(
+        title="Agreement on ω and γ",
+        caption=(
+            "Each solver's most accurate answer against the reference, which is the answer with "
+            "the smallest gap. The distance of ω is relative, in feature space, and its angle is "
+            "in degrees. That of γ is to the reference's interval of optimal intercepts."
+        ),
+        group_header="problem",
+        headers=[
+            *("solver", "reference", "gap", "ω distance"),
+            *("ω angle", "γ distance", "same class"),
+        ],
+        rows=rows,
+        text_columns=2,
+    )
+
+
+def agreement_matrix(results: Results) -> Table:
+    distances: dict[tuple[float, frozenset[str]], list[float]] = defaultdict(list)
+    for race in (race for case in results.problems for race in case.races.values()):
+        certified = {record.solver for record in race.finishers}
+        for record in race.finishers:
+            for other in certified - {record.solver}:
+                if (distance := record.distances.get(other)) is not None:
+                    distances[race.tol, frozenset((record.solver, other))].append(distance)
+    solvers = in_order(solver for _, pair in distances for solver in pair)
+    rows = []
+    for tol in results.tols:
+        for solver in solvers:
+            pairs = (distances.get((tol, frozenset((solver, other))), []) for other in solvers)
+            worst = [cells.small(max(found, default=None)) for found in pairs]
+            if any(cell.text for cell in worst):
+                rows.append(Row(f"gap {text.target(tol)}", [Cell(solver), *worst]))
+    return Table(
+        title="Agreement between solvers",
+        caption=(
+            "The largest relative distance between two solvers' ω, over the problems on which "
+            "both certified the target. A gap of g bounds it only by a multiple of √g."
+        ),
+        group_header="target",
+        headers=["solver", *solvers],
+        rows=rows,
+    )
+
+
+def sparsity(results: Results) -> Table:
+    rows = []
+    for case in results.problems:
+        for r in case.answers:
+            counts = (r.n_outside, r.n_on, r.n_inside, r.n_misclassified)
+            alphas = (r.n_nonzero, r.n_support, r.n_free)
+            row = [Cell(r.solver), cells.gap(r), *map(cells.count, counts + alphas)]
+            rows.append(Row(case.label, row))
+    thresholds = sorted({r.support_threshold for r in results.records if r.support_threshold})
+    above = " or ".join(map(text.target, thresholds)) or "a small share"
+    return Table(
+        title="Sparsity",
+        caption=(
+            f"Rows outside, on (within {text.target(MARGIN_THRESHOLD)}) and inside the margin of "
+            "each solver's most accurate answer. Then its α: the non-zeros as returned, the "
+            f"support vectors (above {above} of the largest α), and those of them that are free "
+            "(below C). The optimal α need not be unique, so exact solvers can differ here."
+        ),
+        group_header="problem",
+        headers=[
+            *("solver", "gap", "outside", "on", "inside"),
+            *("misclassified", "α ≠ 0", "support", "free"),
+        ],
+        rows=rows,
+    )
+
+
+def landmarks(results: Results) -> Table:
+    """The course's landmark SVM beside the kernel SVM, over σ and C."""
+    measured = [
+        case
+        for case in results.problems
+        if case.model.sigma and case.optimum and case.optimum.heldout_error is not None
+    ]
+    rows = []
+    for (name, n), cases in grouped(measured, lambda c: (_data_name(c), c.n)).items():
+        settings = grouped(cases, lambda case: (case.model.sigma or 0.0, case.model.C))
+        for (sigma, C), alike in sorted(settings.items()):
+            row = [Cell(f"{sigma:.3g}", sigma), Cell(f"{C:g}".replace("inf", "∞"), C)]
+            for is_landmarks in (False, True):
+                side = [c for c in alike if (c.model.features == "landmarks") == is_landmarks]
+                row += _errors([case.optimum for case in side if case.optimum])
+            rows.append(Row(f"{name}, {n:,} rows", row))
+    return Table(
+        title="Kernel against landmarks",
+        caption=(
+            "Two different problems on the same Gaussian similarities: the kernel SVM penalises "
+            "θ′Kθ and the landmark SVM θ′θ. For each, the error on the training rows and on "
+            "held-out rows, and the number of support vectors; over seeds, the mean."
+        ),
+        group_header="data",
+        headers=[
+            *("σ", "C", "kernel train", "kernel held-out", "kernel support"),
+            *("landmarks train", "landmarks held-out", "landmarks support"),
+        ],
+        rows=rows,
+        text_columns=0,
+    )
+
+
+def _data_name(case: Case) -> str:
+    plain = replace(case.model, kernel="linear", features=None, C=1.0)
+    return ", ".join([plain.dataset, *plain.details()])
+
+
+def _errors(seeds: list[Record]) -> list[Cell]:
+    wrong = (r.n_misclassified / r.n_samples for r in seeds if r.n_misclassified is not None)
+    return [
+        cells.number(_mean(wrong), text.percent),
+        cells.number(_mean(record.heldout_error for record in seeds), text.percent),
+        cells.count(_mean(record.n_support for record in seeds)),
+    ]
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return statistics.fmean(known) if known else None

@@ -1,0 +1,161 @@
+"""Tables of time."""
+
+import math
+from dataclasses import replace
+
+from svmbench._report import text
+from svmbench._report.document import Cell, Row, Table
+from svmbench._report.results import Results, certified_time, in_order
+from svmbench._report.series import FITTED_SIZES, exponent, size_series
+from svmbench._report.standings import SHIFT, standings
+from svmbench._report.tables import cells
+
+_TARGETS_ACROSS = 3  # no more fit in 100 columns
+
+
+def summary(results: Results) -> Table:
+    rows = [
+        Row(
+            arena.label,
+            [
+                Cell(s.solver, tone="best" if place == 0 and s.certified else None),
+                Cell(results.formulations.get(s.solver, "")),
+                cells.count(s.entered),
+                cells.number(s.certified / s.entered, text.percent),
+                cells.count(s.wins),
+                cells.number(s.mean_seconds or None, text.duration),
+                cells.small(s.median_gap),
+            ],
+        )
+        for arena in results.arenas
+        for place, s in enumerate(standings(arena))
+    ]
+    return Table(
+        title="Summary",
+        caption=(
+            "Solvers in order of problems certified, then of mean time. The mean is geometric, "
+            f"shifted by {1000 * SHIFT:g} ms, and charges each failure the time limit. Problems "
+            "that a solver declines are left out of its row, so compare means over equal counts."
+        ),
+        group_header="problems and target",
+        headers=[
+            *("solver", "formulation", "problems", "certified"),
+            *("fastest on", "mean time", "median gap"),
+        ],
+        rows=rows,
+        text_columns=2,
+    )
+
+
+def overview(results: Results) -> Table:
+    """Accuracy beside time, a row to a solver."""
+    tols = results.tols[-_TARGETS_ACROSS:]
+    rows = []
+    for case in results.cases:
+        best = {record.solver: record for record in case.answers}
+        for solver in in_order(record.solver for record in case.tuned if record.tol in tols):
+            answer = best.get(solver)
+            row = [Cell(solver), cells.objective(answer.objective, answer) if answer else Cell()]
+            for tol in tols:
+                record = case.cell(solver, tol)
+                winner = case.races[tol].winner if tol in case.races else None
+                row += [cells.time_to_target(record, winner), cells.gap(record)]
+            rows.append(Row(case.label, row))
+    return Table(
+        title="Accuracy beside time",
+        caption=(
+            "The median time to each target, with the fastest in bold, and the relative gap that "
+            "was reached. The objective is the solver's most accurate."
+            + (f" Only the {len(tols)} tightest targets fit." if tols != results.tols else "")
+        ),
+        group_header="problem",
+        headers=[
+            *("solver", "objective"),
+            *(header for tol in tols for header in (f"time to {text.target(tol)}", "gap")),
+        ],
+        rows=rows,
+    )
+
+
+def fastest(results: Results) -> Table:
+    """A row to a problem, for when a row to a solver would be too many."""
+    tols = results.tols[-_TARGETS_ACROSS:]
+    rows = []
+    for case in results.cases if len(results.cases) > 1 and len(results.solvers) > 1 else []:
+        row = [Cell(case.label)]
+        for tol in tols:
+            race = case.races.get(tol)
+            if race and race.winner:
+                row += [Cell(race.winner.solver), cells.time_to_target(race.winner)]
+            else:
+                outcome = "infeasible" if case.is_infeasible else "none"
+                row += [Cell(outcome if race else "", tone="aside"), Cell()]
+        rows.append(Row("", row))
+    return Table(
+        title="The fastest on each problem",
+        caption="The first solver to a certified answer at each target, and its median time.",
+        headers=["problem", *(h for tol in tols for h in (f"to {text.target(tol)}", "time"))],
+        rows=rows,
+    )
+
+
+def runtime_by_size(results: Results) -> Table:
+    every_series = size_series(results)
+    solvers = in_order(solver for series in every_series for solver in series.solvers)
+    rows = []
+    for series in every_series:
+        for tol in series.tols:
+            group = f"{series.label}, gap {text.target(tol)}"
+            columns = [series.by_size(solver, tol) for solver in solvers]
+            for n in series.sizes:
+                records = [column.get(n) for column in columns]
+                winner = min(records, key=certified_time)
+                if any(records):
+                    times = (cells.time_to_target(record, winner) for record in records)
+                    rows.append(Row(group, [cells.count(n), *times]))
+            slopes = [cells.number(exponent(column), "{:.1f}".format) for column in columns]
+            if any(slope.text for slope in slopes):
+                rows.append(Row(group, [Cell("exponent"), *slopes]))
+    return Table(
+        title="Runtime by size",
+        caption=(
+            "The median time to a certified answer, with the fastest in bold; over seeds, the "
+            "middle one. The exponent is the p of time ∝ n^p, fitted to each solver's "
+            f"{FITTED_SIZES} largest certified sizes."
+        ),
+        group_header="data and target",
+        headers=["rows", *solvers],
+        rows=rows,
+    )
+
+
+def runtime(results: Results) -> Table:
+    rows = [
+        Row(
+            case.label,
+            [
+                *(Cell(r.solver), cells.verdict(r), cells.target(r.tol)),
+                replace(
+                    cells.number(r.seconds, text.duration),
+                    tone="aside" if certified_time(r) == math.inf else None,
+                ),
+                cells.number(r.seconds_spread, text.duration),
+                *(cells.count(r.repeats or None), cells.count(r.iterations), cells.memory(r)),
+            ],
+        )
+        for case in results.cases
+        for r in case.tuned
+        if r.status != "unsupported"
+    ]
+    return Table(
+        title="Runtime",
+        caption=(
+            "The median of the repeats and their interquartile range. Without a certified answer "
+            "the time is only what was spent. Iterations are in each solver's own unit. Memory is "
+            "the peak above the idle worker's, the data included."
+        ),
+        group_header="problem",
+        headers=["solver", "verdict", "target", "time", "spread", "repeats", "iterations", "MiB"],
+        rows=rows,
+        text_columns=2,
+    )
