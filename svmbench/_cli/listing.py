@@ -1,1 +1,60 @@
-def list_names() -> None: ...
+"""`svmbench list`: the names that the other commands take."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from svmbench.solvers.interface import SolverInfo
+
+Row = tuple[str, str, str]
+
+
+def list_names() -> None:
+    """List the solvers, the data sets and the suites."""
+    from svmbench._harness import suite_descriptions
+
+    print(
+        _section("Solvers (--solver), and the problem that each works on", _solvers()),
+        _section("Data sets (DATA)", _data_sets()),
+        _section("Suites (--suite)", suite_descriptions().items()),
+        sep="\n\n",
+    )
+
+
+def _solvers() -> Iterator[Row]:
+    from svmbench.solvers._registry import get_solver, solver_names
+    from svmbench.solvers.interface import InputError
+
+    for name in solver_names(installed_only=False):
+        try:
+            info = get_solver(name).info
+        except (InputError, ImportError) as error:
+            yield name, "", str(error)
+        else:
+            yield name, info.formulation or "", info.description.rstrip(".") + _limits(info)
+
+
+def _limits(info: "SolverInfo") -> str:
+    from svmbench.solvers.interface import KERNELS, TASKS
+
+    lacks = [task for task in TASKS if task not in info.tasks]
+    kernels = [f"{kernel} kernel" for kernel in KERNELS if kernel not in info.kernels]
+    lacks += ["kernels"] if info.kernels == ("linear",) else kernels
+    lacks += [] if info.hard_margin else ["hard margin"]
+    lacks += [] if info.sample_weight else ["weights"]
+    return f" (no {', no '.join(lacks)})" if lacks else ""
+
+
+def _data_sets() -> Iterator[Row]:
+    from svmbench.datasets import catalogue
+
+    for entry in catalogue():
+        source = "downloaded" if entry.kind == "download" and entry.available else entry.kind
+        task = "" if entry.task == "classification" else f" (--task {entry.task})"
+        yield entry.name, source, entry.description + task
+
+
+def _section(title: str, rows: Iterable[tuple[str, ...]]) -> str:
+    """A line for each name, never wrapped, so that grep finds it whole."""
+    lines = (f"  {name:<17}" + "".join(f"{cell:<13}" for cell in cells) for name, *cells in rows)
+    return "\n".join([f"{title}:", *map(str.rstrip, lines)])
