@@ -1,1 +1,161 @@
-def run() -> None: ...
+"""`svmbench run`: compare solvers on data sets, files or a study, and write the report."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from svmbench._cli.options import Options, with_options
+from svmbench._cli.terminal import console, printable, say
+
+if TYPE_CHECKING:
+    from svmbench._harness import Grid, Study
+
+
+def _option(flag: str, metavar: str, text: str, **checks: Any) -> Any:
+    return typer.Option(flag, metavar=metavar, help=text, show_default=False, **checks)
+
+
+@with_options
+def run(
+    options: Options,
+    data: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[DATA]...", help="Data sets or files. Default: the quick suite."),
+    ] = None,
+    suite: Annotated[
+        str | None, _option("--suite", "S", "A built-in suite, or a study's .toml file.")
+    ] = None,
+    sizes: Annotated[
+        str | None, _option("--sizes", "N,N", "Numbers of rows, such as 100,1000.")
+    ] = None,
+    solver: Annotated[
+        list[str] | None,
+        _option("--solver", "NAME", "Run only this (repeatable). A .py file alone joins the rest."),
+    ] = None,
+    tol: Annotated[
+        list[float] | None,
+        _option("--tol", "T", "A target gap (repeatable). Default: 1e-2, 1e-4 and 1e-6."),
+    ] = None,
+    out: Annotated[
+        Path, _option("--out", "DIR", "For the records and reports. Default: results/latest.")
+    ] = Path("results/latest"),
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the cells; run none.")] = False,
+    repeats: Annotated[
+        int | None,
+        _option("--repeats", "N", "Timed runs a cell. Default: 1 to 5, by speed.", min=1),
+    ] = None,
+    memory_limit: Annotated[
+        float | None, _option("--memory-limit", "MIB", "Memory for each solve, data included.")
+    ] = None,
+    jobs: Annotated[
+        int | None,
+        _option("--jobs", "N", "Run N problems at once, on a local Dask cluster.", min=1),
+    ] = None,
+    scheduler: Annotated[
+        str | None, _option("--scheduler", "URL", "Use your Dask cluster, at tcp://host:port.")
+    ] = None,
+) -> None:
+    """Compare solvers, and write records and reports. The same command resumes a stopped run."""
+    if data and suite is not None:
+        raise typer.TyperException("a suite names its own data; give DATA or --suite, not both")
+    if jobs is not None and scheduler is not None:
+        raise typer.TyperException("--jobs starts a cluster of its own; give it or --scheduler")
+    if memory_limit is not None and not 0 < memory_limit < math.inf:
+        raise typer.TyperException(f"--memory-limit is {memory_limit:g}; give MiB, above 0")
+    row_counts = None if sizes is None else _read_sizes(sizes)
+
+    study = _base_study(data, suite)
+    grids = [_posed(grid, options, row_counts) for grid in study.grids]
+    grids = [_requested(grid, options, solver or [], tol or [], repeats) for grid in grids]
+    study = replace(
+        study, grids=tuple(grids), memory_limit_mb=memory_limit or study.memory_limit_mb
+    )
+    if dry_run:
+        _list_cells(study)
+    else:
+        _run_and_report(study, out.expanduser(), jobs or 1, scheduler)
+
+
+def _base_study(data: list[str] | None, suite: str | None) -> "Study":
+    from svmbench._harness import DEFAULT_SUITE, Grid, Study, load_study
+    from svmbench._recipe import Recipe
+
+    if not data:
+        return load_study(DEFAULT_SUITE if suite is None else suite)
+    if study_file := next((name for name in data if name.endswith(".toml")), None):
+        raise typer.TyperException(f"{study_file} is a study, not data; use --suite {study_file}")
+    return Study((Grid(recipes=tuple(Recipe(source=source) for source in data)),))
+
+
+def _read_sizes(text: str) -> list[int]:
+    try:
+        sizes = [float(part) for part in text.split(",")]
+    except ValueError:
+        sizes = [0]
+    if not all(size >= 2 and size % 1 == 0 for size in sizes):
+        raise typer.TyperException(
+            f"--sizes is {text!r}; give whole numbers from 2, as in 100,1000"
+        )
+    return [int(size) for size in sizes]
+
+
+def _posed(grid: "Grid", options: Options, sizes: list[int] | None) -> "Grid":
+    """The grid with the problems that the command line asks for."""
+    recipes = [options.apply(recipe) for recipe in grid.recipes]
+    if sizes:
+        recipes = [replace(recipe, size=size) for recipe in recipes for size in sizes]
+    return replace(grid, recipes=tuple(recipes))
+
+
+def _requested(
+    grid: "Grid", options: Options, solvers: list[str], targets: list[float], repeats: int | None
+) -> "Grid":
+    """The grid with the solvers, targets and limits that the command line asks for."""
+    from svmbench._harness.worker import resolved
+    from svmbench.solvers._registry import is_plugin
+
+    settings = options.settings()  # refuses a limit that means nothing
+    rivals = grid.solvers if all(map(is_plugin, solvers)) else ()
+    return replace(
+        grid,
+        solvers=(*rivals, *map(resolved, solvers)),
+        targets=tuple(options.settings(tol).tol for tol in targets) or grid.targets,
+        threads=grid.threads if options.threads is None else (settings.threads,),
+        time_limit=grid.time_limit if options.time_limit is None else settings.time_limit,
+        repeats=repeats or grid.repeats,
+    )
+
+
+def _list_cells(study: "Study") -> None:
+    from svmbench._cli.run_progress import showing_progress
+    from svmbench._harness import describe_recipe, preview
+
+    with showing_progress() as progress:
+        cells = preview(study, progress)
+    for cell in cells:
+        print(printable(f"{describe_recipe(cell.recipe)}: {cell.label}"))
+    problems = len({cell.recipe for cell in cells})
+    say(f"cells: {len(cells):,}; problems: {problems:,}; nothing was run")
+
+
+def _run_and_report(study: "Study", out: Path, jobs: int, scheduler: str | None) -> None:
+    from svmbench._cli.run_progress import showing_progress
+    from svmbench._harness import open_store, run_into
+    from svmbench._report import print_summary, write_report
+
+    with open_store(out) as store, showing_progress(every_summary=not study.built_in) as progress:
+        try:
+            run_into(store, study, jobs=jobs, scheduler=scheduler, progress=progress)
+        except KeyboardInterrupt:
+            progress.notice(
+                f"stopped; the finished cells are in {out}, and the same command goes on"
+            )
+            raise
+        progress.working_on("writing the report")
+        records = list(store.records.values())
+        write_report(records, out)
+    say(f"wrote records.jsonl, report.md and report.html to {out}")
+    print_summary(records, console())

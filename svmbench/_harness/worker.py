@@ -1,5 +1,6 @@
 """Solving in another process and judging in this one, out of the solver's reach."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -33,11 +34,15 @@ class Worker:
     """Runs solvers in a long-lived process, which is replaced after a crash or a kill.
 
     Each plug-in has a process to itself, so that nothing it patches can reach another solver.
-    `memory_limit_mb` counts MiB above the idle process's, the data included.
+    `memory_limit_mb` counts MiB above the idle process's, the data included. `heartbeat` is
+    called many times a second during a solve, and may raise to abandon it.
     """
 
-    def __init__(self, memory_limit_mb: float | None = None) -> None:
+    def __init__(
+        self, memory_limit_mb: float | None = None, heartbeat: Callable[[], None] = lambda: None
+    ) -> None:
         self._memory_limit_mb = memory_limit_mb
+        self._heartbeat = heartbeat
         self._processes: dict[str | None, SolverProcess] = {}
         self._bound: tuple[Problem, float] | None = None
 
@@ -119,7 +124,7 @@ class Worker:
         if key in self._processes and not self._processes[key].is_alive:
             self._processes.pop(key).kill()
         if key not in self._processes:
-            self._processes[key] = SolverProcess(self._memory_limit_mb)
+            self._processes[key] = SolverProcess(self._memory_limit_mb, self._heartbeat)
         return self._processes[key]
 
     @cached_property

@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 import weakref
+from collections.abc import Callable
 from contextlib import suppress
 from typing import IO
 
@@ -27,7 +28,9 @@ from svmbench._harness.isolation.messages import (
 )
 from svmbench.solvers.interface import Problem
 
-LOADING_SECONDS = 180.0  # for one import or compilation, which no time limit covers
+# No time limit covers these, but a hang in them must still end.
+_LOADING_SECONDS = 60.0
+_COMPILING_SECONDS = 300.0
 _POLL_SECONDS = 0.02
 _POLLS_PER_CENSUS = 25  # finding a process's children means reading every process
 _MACHINE_SHARE = 0.9
@@ -35,20 +38,14 @@ _MACHINE_SHARE = 0.9
 # Native code can keep the solver's process from noticing anything, so a second, tiny process
 # kills its group: when told to, or when the harness dies and so closes the pipe.
 _GUARD = "import os, sys; os.read(0, 1); getattr(os, 'killpg', os.kill)(int(sys.argv[1]), 9)"
-# A library loaded in mid-solve would start a thread per core. `Solver.solve` raises the count.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-
-
-def kill_time(time_limit: float) -> float:
-    """A solver that stops itself at the limit needs a little longer to put its answer together."""
-    return 1.25 * time_limit + 1.0
 
 
 class SolverProcess:
     """A `python -m` subprocess. Unlike multiprocessing, that needs no `__main__` guard."""
 
-    def __init__(self, memory_limit_mb: float | None) -> None:
+    def __init__(self, memory_limit_mb: float | None, heartbeat: Callable[[], None]) -> None:
         self._memory_limit_mb = memory_limit_mb
+        self._heartbeat = heartbeat
         self._machine_bytes = _MACHINE_SHARE * psutil.virtual_memory().total
         self._problem: Problem | None = None
         self._child = subprocess.Popen(
@@ -56,7 +53,7 @@ class SolverProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            env=_environment(),
             start_new_session=True,
         )
         guard = subprocess.Popen(
@@ -92,9 +89,10 @@ class SolverProcess:
             raise
 
     def _watch(self, time_limit: float) -> Reply:
-        clock: ClockRuns | None = None
+        clock: ClockRuns | ClockStands | None = None  # None while the solver loads
         since, polls = time.monotonic(), 0
         while True:
+            self._heartbeat()
             try:
                 message = self._inbox.get(timeout=_POLL_SECONDS)
             except queue.Empty:
@@ -104,36 +102,27 @@ class SolverProcess:
                 if polls % _POLLS_PER_CENSUS == 0:
                     with suppress(psutil.Error):
                         self._family[1:] = self._family[0].children(recursive=True)
-                failure = self._breach(clock, time.monotonic() - since, time_limit)
+                failure = self._too_large(clock)
             else:
                 if message is None:
                     return self._death()
                 if not isinstance(message, ClockRuns | ClockStands):
                     return message
-                since = time.monotonic()
-                clock = message if isinstance(message, ClockRuns) else None
-                late = clock is not None and clock.seconds_used > kill_time(time_limit)
-                failure = self._breach(clock, 0.0, time_limit) if late else None
-            if failure:
+                clock, since, failure = message, time.monotonic(), None
+            if failure := failure or _too_late(clock, time.monotonic() - since, time_limit):
                 self.kill()
                 return failure
 
-    def _breach(self, clock: ClockRuns | None, waited: float, time_limit: float) -> Failure | None:
-        resident = 0
+    def _too_large(self, clock: ClockRuns | ClockStands | None) -> Failure | None:
+        resident, limit = 0, self._memory_limit_mb
         for process in self._family:
             with suppress(psutil.Error):
                 resident += process.memory_info().rss
         if resident > self._machine_bytes:
             used = f"{resident / MIB:,.0f} MiB"
             return Failure("error", f"out of memory: stopped at {used}; use a smaller problem")
-        if clock is None:
-            stuck = f"it hung while loading or compiling, for {waited:.0f} s; check its imports"
-            return Failure("error", stuck) if waited > LOADING_SECONDS else None
-        if self._memory_limit_mb and resident - clock.idle_bytes > self._memory_limit_mb * MIB:
-            return over_memory_limit(self._memory_limit_mb)
-        if (seconds := clock.seconds_used + waited) > kill_time(time_limit):
-            reason = f"it ran past the time limit of {time_limit:g} s and was stopped"
-            return Failure("time_limit", f"{reason}; raise the time limit", seconds)
+        if limit and isinstance(clock, ClockRuns) and resident - clock.idle_bytes > limit * MIB:
+            return over_memory_limit(limit)
         return None
 
     def _death(self) -> Failure:
@@ -161,6 +150,29 @@ class SolverProcess:
 def over_memory_limit(limit_mb: float) -> Failure:
     reason = f"out of memory: it passed the memory limit of {limit_mb:,g} MiB; raise --memory-limit"
     return Failure("error", reason)
+
+
+def _environment() -> dict[str, str]:
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    # Dask sets this for its workers. It makes every large temporary array cost page faults.
+    environment.pop("MALLOC_TRIM_THRESHOLD_", None)
+    # A library loaded in mid-solve would start a thread per core. `Solver.solve` raises the count.
+    return environment | {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
+
+
+def _too_late(
+    clock: ClockRuns | ClockStands | None, waited: float, time_limit: float
+) -> Failure | None:
+    if not isinstance(clock, ClockRuns):
+        hung = f"it hung while importing or compiling, for {waited:.0f} s; check its imports"
+        allowed = _LOADING_SECONDS if clock is None else _COMPILING_SECONDS
+        return Failure("error", hung) if waited > allowed else None
+    seconds = clock.seconds_used + waited
+    # A solver that stops itself at the limit needs a little longer to put its answer together.
+    if seconds <= 1.25 * time_limit + 1.0:
+        return None
+    reason = f"it ran past the time limit of {time_limit:g} s and was stopped; raise the time limit"
+    return Failure("time_limit", reason, seconds)
 
 
 def _relay(pipe: IO[bytes], inbox: "queue.SimpleQueue[Message | None]") -> None:

@@ -1,0 +1,120 @@
+"""The client's side of a run on Dask: a task per problem, whose results stream back by a queue.
+
+The client loads the data and sends it with each task, so workers need no shared disk or network.
+"""
+
+import logging
+import pickle
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from uuid import uuid4
+
+import dask
+from distributed import Client, Future, KilledWorker, LocalCluster, Queue
+
+from svmbench._harness.cluster_task import Parcel, run_parcel
+from svmbench._harness.fingerprints import plugin_files
+from svmbench._harness.job import Job
+from svmbench._harness.plan import Plan
+from svmbench._harness.progress import Progress
+from svmbench._harness.recording import Result
+from svmbench._harness.study import describe_recipe
+from svmbench.solvers._registry import is_plugin
+from svmbench.solvers.interface import InputError
+
+_POLL_SECONDS = 0.05
+_CONNECT_SECONDS = 10
+# Data goes in the task, because scattered data would be lost with a worker that dies.
+_CONFIG = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
+
+
+@contextmanager
+def connect(jobs: int, scheduler: str | None) -> Iterator[Client]:
+    with dask.config.set(_CONFIG):
+        if scheduler is None:
+            with _local_cluster(jobs) as cluster, Client(cluster, set_as_default=False) as client:
+                yield client
+            return
+        try:
+            client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError):
+            raise InputError(
+                f"no Dask scheduler answers at {scheduler}; start one, or correct the address, "
+                "which looks like tcp://host:8786"
+            ) from None
+        with client:
+            yield client
+
+
+def _local_cluster(jobs: int) -> LocalCluster:
+    return LocalCluster(
+        n_workers=jobs,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        memory_limit=0,  # each cell's memory is limited, in the solver's own process
+        silence_logs=logging.CRITICAL,
+    )
+
+
+def run_on_cluster(
+    client: Client,
+    series: list[Iterator[Job]],
+    save: Callable[[Result], None],
+    plan: Plan,
+    memory_limit_mb: float | None,
+    progress: Progress,
+) -> None:
+    """A series' sizes run in turn, so that a time-out at one can spare the next."""
+    plugins = {solver: plugin_files(solver) for solver in plan.infos if is_plugin(solver)}
+    results = Queue(f"svmbench-{uuid4().hex}", client=client)
+    waiting = deque(series)
+    running: dict[Future, tuple[Job, Iterator[Job]]] = {}
+    try:
+        while waiting or running:
+            workers = len(client.nthreads())
+            # One to spare, so that no worker idles and an adaptive cluster sees demand.
+            while waiting and len(running) <= workers:
+                if job := next(jobs := waiting.popleft(), None):
+                    parcel = Parcel(job, plugins, plan.code_ids, memory_limit_mb)
+                    future = client.submit(
+                        run_parcel, pickle.dumps(parcel), results.name, pure=False
+                    )
+                    running[future] = job, jobs
+            names = ", ".join(describe_recipe(job.prepared.recipe) for job, _ in running.values())
+            progress.working_on(names if workers else "waiting for a Dask worker")
+            time.sleep(_POLL_SECONDS)
+
+            ended = [future for future in running if future.done()]  # before their last results
+            wanted = {name for job, _ in running.values() for name in job.cells}
+            for result in map(pickle.loads, results.get(batch=True)):
+                if result.record.cell_id in wanted:
+                    save(result)
+            for future in ended:
+                job, jobs = running.pop(future)
+                _raise_failure(future, job)
+                waiting.appendleft(jobs)
+    except OSError as error:
+        raise _interrupted(f"the link to the Dask scheduler was lost ({error})") from None
+    finally:
+        if client.status == "running":
+            client.cancel(list(running))
+            results.close()
+
+
+def _raise_failure(future: Future, job: Job) -> None:
+    if future.status != "error":
+        if future.status != "finished":
+            raise _interrupted("the Dask scheduler dropped a task")
+        return
+    try:
+        future.result()
+    except KilledWorker:
+        problem = describe_recipe(job.prepared.recipe)
+        raise _interrupted(f"Dask workers kept dying on {problem}") from None
+
+
+def _interrupted(cause: str) -> InputError:
+    return InputError(f"{cause}; the finished cells are safe, so run the same command again")

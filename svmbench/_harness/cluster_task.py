@@ -1,0 +1,102 @@
+"""The worker's side of a run on Dask: all of one problem's cells, one at a time."""
+
+import pickle
+import threading
+from collections.abc import Iterator, Mapping
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from distributed import Queue, get_client, get_worker
+
+from svmbench._harness.fingerprints import code_id
+from svmbench._harness.job import Job, run_job
+from svmbench._harness.worker import Worker
+from svmbench.solvers.interface import InputError
+
+_IDLE_SECONDS = 2.0  # the solvers' process waits this long for the run's next problem
+
+
+@dataclass(frozen=True, eq=False)
+class Parcel:
+    job: Job
+    plugins: Mapping[str, Mapping[str, bytes]]  # for each, its files
+    code_ids: Mapping[str, str]
+    memory_limit_mb: float | None
+
+
+def run_parcel(pickled: bytes, queue_name: str) -> None:
+    parcel: Parcel = pickle.loads(pickled)
+    results = Queue(queue_name, client=get_client())
+    with suppress(CancelledError), _BENCH.reserve(queue_name, parcel) as (worker, paths):
+        job = parcel.job
+        cells = {name: replace(c, solver=paths[c.solver]) for name, c in job.cells.items()}
+        infos = {paths[solver]: info for solver, info in job.infos.items()}
+        for result in run_job(replace(job, cells=cells, infos=infos), worker):
+            results.put(pickle.dumps(result))
+
+
+class _Bench:
+    """The one `Worker` of this Dask worker, kept between problems to spare its start-up."""
+
+    def __init__(self) -> None:
+        self._turn = threading.Lock()  # a Dask worker may have several threads
+        self._run: str | None = None
+        self._uses = 0
+        self._worker = Worker()
+        self._folder: TemporaryDirectory[str] | None = None
+        self._paths: dict[str, str] = {}
+
+    @contextmanager
+    def reserve(self, run: str, parcel: Parcel) -> Iterator[tuple[Worker, Mapping[str, str]]]:
+        with self._turn:
+            self._uses += 1
+            try:
+                if run != self._run:
+                    self._set_up(run, parcel)
+                yield self._worker, self._paths
+            finally:
+                timer = threading.Timer(_IDLE_SECONDS, self._clear_if_idle, [self._uses])
+                timer.daemon = True
+                timer.start()
+
+    def _set_up(self, run: str, parcel: Parcel) -> None:
+        self._clear()
+        self._worker = Worker(parcel.memory_limit_mb, heartbeat=_stop_if_cancelled)
+        self._folder = TemporaryDirectory(prefix="svmbench-", dir=get_worker().local_directory)
+        self._paths = {solver: solver for solver in parcel.code_ids}
+        for number, (solver, files) in enumerate(parcel.plugins.items()):
+            folder = Path(self._folder.name, str(number))
+            self._paths[solver] = str(folder / next(iter(files)))
+            for name, code in files.items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(code)
+        if any(code_id(self._paths[name]) != code for name, code in parcel.code_ids.items()):
+            raise InputError(
+                "a Dask worker's svmbench differs from this one; install the same on every worker"
+            )
+        self._run = run
+
+    def _clear_if_idle(self, uses: int) -> None:
+        with self._turn:
+            if uses == self._uses:
+                self._clear()
+
+    def _clear(self) -> None:
+        self._worker.close()
+        self._run = None
+        if self._folder is not None:
+            self._folder.cleanup()
+
+
+def _stop_if_cancelled() -> None:
+    """Dask cannot stop a running task. It only marks it, as when the client has gone."""
+    worker = get_worker()
+    task = worker.state.tasks.get(worker.get_current_task())
+    if task is None or task.state == "cancelled" or worker.status.name.startswith("clos"):
+        raise CancelledError
+
+
+_BENCH = _Bench()

@@ -1,0 +1,119 @@
+"""Filling in a record: from the problem, the timing, and the problem's other answers."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from svmbench._harness.timing import Timing
+from svmbench._judge import SUPPORT_THRESHOLD, Answer, Certificate, agreement, weight_distance
+from svmbench._recipe import Prepared, kernel_gamma_of, map_features
+from svmbench._records import Record
+from svmbench.solvers.interface import Problem, Solution
+
+_FROM_CERTIFICATE = (
+    {field.name for field in fields(Certificate)} & {field.name for field in fields(Record)}
+) - {"status", "reason"}
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    record: Record
+    answer: Answer | None = None  # None if there is nothing to compare
+
+
+def problem_record(prepared: Prepared, problem_id: str) -> Record:
+    """The fields that all of a problem's records share."""
+    recipe, problem = prepared.recipe, prepared.problem
+    has_width = recipe.kernel != "linear" or recipe.features == "landmarks"
+    weight = recipe.class_weight
+    return Record(
+        problem_id=problem_id,
+        dataset=prepared.dataset.name,
+        n_samples=problem.n_samples,
+        n_features=problem.n_features,
+        seed=recipe.seed,
+        scale=recipe.scale,
+        task=recipe.task,
+        C=problem.C,
+        kernel=recipe.kernel,
+        kernel_gamma=kernel_gamma_of(recipe, prepared.dataset) if has_width else None,
+        degree=recipe.degree if recipe.kernel == "polynomial" else None,
+        coef0=recipe.coef0 if recipe.kernel == "polynomial" else None,
+        features=recipe.features,
+        epsilon=recipe.epsilon if recipe.task == "regression" else None,
+        nu=recipe.nu if recipe.task == "one-class" else None,
+        class_weight=f"{weight[0]:g}:{weight[1]:g}" if isinstance(weight, tuple) else weight,
+        solver="",
+        tol=0.0,
+        status="error",
+    )
+
+
+def result_of(record: Record, problem: Problem, timing: Timing) -> Result:
+    attempt = timing.attempt
+    solution, certificate = attempt.solution, attempt.certificate
+    record = replace(record, status=attempt.status, reason=attempt.reason, seconds=attempt.seconds)
+    if solution is None or certificate is None:
+        return Result(record)
+    low, median, high = np.percentile(timing.times, [25, 50, 75]).tolist()
+    record = replace(
+        record,
+        **{name: getattr(certificate, name) for name in _FROM_CERTIFICATE},
+        claim=solution.claim,
+        intercept=solution.intercept,
+        support_threshold=None if certificate.n_support is None else SUPPORT_THRESHOLD,
+        seconds=median,
+        seconds_spread=high - low if len(timing.times) > 1 else None,
+        repeats=len(timing.times),
+        iterations=solution.iterations,
+        tuning=solution.tuning,
+        peak_memory_mb=timing.peak_memory_mb and round(timing.peak_memory_mb, 2),
+    )
+    if attempt.status in ("error", "infeasible"):
+        return Result(record)
+    return Result(record, Answer.of(problem, solution, certificate))
+
+
+def heldout_error(prepared: Prepared, solution: Solution) -> float | None:
+    rows = prepared.heldout
+    if rows is None or prepared.problem.task != "classification":
+        return None
+    points = map_features(prepared.recipe, prepared.dataset, rows.X)
+    predicted = solution.decision_function(prepared.problem, points) >= 0
+    return float(np.mean(predicted != (np.asarray(rows.y) > 0)))
+
+
+def with_agreement(problem: Problem, results: Sequence[Result]) -> list[Record]:
+    """One problem's records, each compared with the answer that has the smallest gap."""
+    answers = [(result.record, result.answer) for result in results if result.answer is not None]
+    bounded = [(record, answer) for record, answer in answers if math.isfinite(_gap(record))]
+    if not bounded:
+        return [result.record for result in results]
+    best, reference = min(bounded, key=lambda pair: _gap(pair[0]))
+
+    def completed(record: Record, answer: Answer) -> Record:
+        return replace(
+            record,
+            **vars(agreement(problem, answer, reference)),
+            reference_solver=best.solver,
+            reference_gap=best.relative_gap,
+            distances={
+                other.solver: weight_distance(answer, theirs)
+                for other, theirs in answers
+                if _are_rivals(record, other)
+            },
+        )
+
+    with np.errstate(all="ignore"):  # a wild answer gets a distance of infinity
+        return [r.record if r.answer is None else completed(r.record, r.answer) for r in results]
+
+
+def _gap(record: Record) -> float:
+    return math.inf if record.relative_gap is None else record.relative_gap
+
+
+def _are_rivals(a: Record, b: Record) -> bool:
+    same_request = (a.tol, a.threads) == (b.tol, b.threads)
+    return a.solver != b.solver and same_request and not (a.as_shipped or b.as_shipped)

@@ -1,0 +1,135 @@
+"""Running a study into a folder, or going on from where an earlier run stopped."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from svmbench._harness.fingerprints import plugin_files
+from svmbench._harness.job import Job, run_job
+from svmbench._harness.plan import Plan, PlannedProblem, changed_meanwhile, make_plan
+from svmbench._harness.progress import Progress
+from svmbench._harness.recording import Result, with_agreement
+from svmbench._harness.store import Store, open_store
+from svmbench._harness.study import Cell, Study, describe_recipe
+from svmbench._harness.worker import Worker
+from svmbench._records import Record
+from svmbench.solvers._registry import is_plugin
+from svmbench.solvers.interface import InputError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+def run_study(
+    study: Study,
+    out: Path,
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> list[Record]:
+    """Make the records that the folder `out` lacks, and return them all."""
+    with open_store(out) as store:
+        run_into(store, study, jobs=jobs, scheduler=scheduler, progress=progress)
+        return list(store.records.values())
+
+
+def run_into(
+    store: Store,
+    study: Study,
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> dict[Cell, Record]:
+    """As `run_study`, in a folder that the caller holds. The keys are those of `list_cells`."""
+    progress = progress or Progress()
+    with Worker(study.memory_limit_mb) as worker, ExitStack() as stack:
+        plan = make_plan(study, worker, progress)
+        client = None
+        if jobs > 1 or scheduler is not None:
+            worker.close()
+            progress.working_on("connecting to the cluster")
+            client = stack.enter_context(_connect(jobs, scheduler))
+        _resume(plan, store, progress)
+        series = [_jobs(sizes, plan, store, progress) for sizes in plan.series]
+
+        def save(result: Result) -> None:
+            is_new = result.record.cell_id not in store.records
+            record = store.add(result)
+            if is_new:
+                progress.recorded(record)
+
+        if client is None:
+            _run_here(series, worker, save, plan, progress)
+        else:
+            from svmbench._harness.cluster import run_on_cluster
+
+            run_on_cluster(client, series, save, plan, study.memory_limit_mb, progress)
+    return {cell: store.records[name] for cell, name in plan.cell_ids.items()}
+
+
+def _connect(jobs: int, scheduler: str | None) -> AbstractContextManager["Client"]:
+    try:
+        from svmbench._harness.cluster import connect
+    except ModuleNotFoundError:
+        raise InputError(
+            "--jobs and --scheduler need Dask; in the clone, run: pip install '.[dask]'"
+        ) from None
+    return connect(jobs, scheduler)
+
+
+def _resume(plan: Plan, store: Store, progress: Progress) -> None:
+    wanted = set(plan.cell_ids.values())
+    moved, aside = store.keep_only(wanted)
+    if moved:
+        progress.notice(
+            f"moved {moved:,} earlier record{'s' * (moved > 1)} to {aside}, as the data, "
+            "the settings or the code are not this run's"
+        )
+    done = len(store.records)
+    if done == len(wanted):
+        progress.notice(
+            f"reusing all {done:,} records, as nothing has changed; to measure afresh, "
+            "delete the folder or give another --out"
+        )
+    elif done:
+        progress.notice(f"resuming: reusing {done:,} of {len(wanted):,} records")
+    progress.begin(done, len(wanted))
+
+
+def _jobs(
+    sizes: list[PlannedProblem], plan: Plan, store: Store, progress: Progress
+) -> Iterator[Job]:
+    """One series' jobs. Asking for the next one means that the last one's cells are all stored."""
+    earlier: list[Record] = []
+    for problem in sizes:
+        prepared = problem.load()
+        stored = [store.records[name] for name in problem.cells if name in store.records]
+        missing = {name: cell for name, cell in problem.cells.items() if name not in store.records}
+        if missing:
+            yield Job(problem.problem_id, prepared, missing, plan.infos, [*earlier, *stored])
+        store.update(with_agreement(prepared.problem, list(map(store.result, problem.cells))))
+        records = [store.records[name] for name in problem.cells]
+        if missing:
+            progress.solved(describe_recipe(problem.recipe), records)
+        earlier += [record for record in records if record.status == "time_limit"]
+
+
+def _run_here(
+    series: list[Iterator[Job]],
+    worker: Worker,
+    save: Callable[[Result], None],
+    plan: Plan,
+    progress: Progress,
+) -> None:
+    plugins = {solver: plugin_files(solver) for solver in plan.infos if is_plugin(solver)}
+    for job in (job for jobs in series for job in jobs):
+        results = run_job(job, worker)
+        for cell in job.cells.values():
+            progress.working_on(f"{describe_recipe(job.prepared.recipe)}: {cell.label}")
+            result = next(results)
+            if cell.solver in plugins and plugin_files(cell.solver) != plugins[cell.solver]:
+                raise changed_meanwhile(cell.solver_name)
+            save(result)

@@ -1,0 +1,126 @@
+"""A run's folder. Whenever the process dies, what is on disk is enough to go on from."""
+
+import io
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from svmbench._harness.recording import Result
+from svmbench._judge import Answer
+from svmbench._records import RECORDS_FILE, Record, from_line, read_records, to_line
+from svmbench.solvers.interface import InputError
+
+_HIDDEN = ".svmbench"
+
+
+class Store:
+    """Made by `open_store`. `records` always mirrors the records file."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._file = folder / RECORDS_FILE
+        self._found = read_records(self._file) if self._file.exists() else []
+        self._lines: dict[str, str] = {}
+        self.records: dict[str, Record] = {}
+
+    def keep_only(self, cell_ids: Collection[str]) -> tuple[int, Path]:
+        """Move all other records aside, and return how many and where. Call this first."""
+        others = []
+        for record in self._found:
+            if record.cell_id in cell_ids and record.cell_id not in self.records:
+                self._remember(record)
+            else:
+                others.append(to_line(record))
+        folders = (self._folder / "superseded" / str(number) for number in count(1))
+        aside = next(folder for folder in folders if not (folder / RECORDS_FILE).exists())
+        if others:
+            self._replace(aside / RECORDS_FILE, "".join(others).encode())
+        self._rewrite()  # which also drops a torn last line
+        return len(others), aside
+
+    def add(self, result: Result) -> Record:
+        """Put one cell on disk. Its vectors go first, so that no record is ever without them."""
+        name, answer = result.record.cell_id, result.answer
+        if answer is not None:
+            vectors = io.BytesIO()
+            image = () if answer.image is answer.direction else (answer.image,)
+            np.savez(vectors, answer.intercept, answer.direction, *image)
+            self._replace(self._answer_file(name), vectors.getvalue())
+        else:
+            self._answer_file(name).unlink(missing_ok=True)
+        if name in self.records:
+            self.update([result.record])
+        else:
+            self._remember(result.record)
+            self._write(self._file, "ab", self._lines[name].encode())
+        return self.records[name]
+
+    def update(self, records: Iterable[Record]) -> None:
+        changed = [record for record in records if to_line(record) != self._lines[record.cell_id]]
+        for record in changed:
+            self._remember(record)
+        if changed:
+            self._rewrite()
+
+    def result(self, cell_id: str) -> Result:
+        try:
+            with np.load(self._answer_file(cell_id)) as file:
+                intercept, *vectors = file.values()
+        except (OSError, ValueError, EOFError, BadZipFile):
+            return Result(self.records[cell_id])
+        return Result(self.records[cell_id], Answer(vectors[0], vectors[-1], float(intercept)))
+
+    def _remember(self, record: Record) -> None:
+        line = self._lines[record.cell_id] = to_line(record)
+        self.records[record.cell_id] = from_line(line)
+
+    def _answer_file(self, cell_id: str) -> Path:
+        return self._folder / _HIDDEN / f"{cell_id}.npz"
+
+    def _rewrite(self) -> None:
+        self._replace(self._file, "".join(self._lines.values()).encode())
+
+    def _replace(self, path: Path, content: bytes) -> None:
+        draft = self._folder / _HIDDEN / "draft"
+        self._write(draft, "wb", content)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.replace(path)
+
+    def _write(self, path: Path, mode: str, content: bytes) -> None:
+        try:
+            with path.open(mode) as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise InputError(
+                f"cannot write to {self._folder} ({error.strerror}); the finished cells are safe, "
+                "so free some space and run the same command again"
+            ) from None
+
+
+@contextmanager
+def open_store(folder: Path) -> Iterator[Store]:
+    """Hold the folder's lock, which the system releases however the process ends."""
+    from filelock import FileLock, Timeout
+
+    hidden = folder / _HIDDEN
+    try:
+        hidden.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(hidden / "lock").acquire(timeout=0)
+        (hidden / ".gitignore").write_text("*\n")
+    except Timeout:
+        raise InputError(
+            f"another run is writing to {folder}; wait for it, or give another --out"
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f"cannot write to {folder} ({error.strerror}); give another --out"
+        ) from None
+    with lock:
+        yield Store(folder)

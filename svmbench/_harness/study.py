@@ -1,0 +1,109 @@
+"""A study is a list of grids, and a grid spells out into cells."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import product
+from pathlib import Path
+
+from svmbench._recipe import Recipe
+from svmbench._records import Record
+from svmbench.solvers._registry import get_solver, solver_names
+from svmbench.solvers.interface import InputError, Settings, SolverInfo
+
+TARGETS = (1e-2, 1e-4, 1e-6)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grid:
+    """Every combination of a problem, a solver, a number of threads and a target gap."""
+
+    recipes: tuple[Recipe, ...]
+    solvers: tuple[str, ...] = field(default_factory=lambda: tuple(solver_names()))
+    targets: tuple[float, ...] = TARGETS
+    threads: tuple[int, ...] = (1,)
+    time_limit: float = Settings.time_limit
+    repeats: int | None = None  # None adapts to how long a run takes
+    as_shipped: bool = True
+
+
+@dataclass(frozen=True)
+class Study:
+    grids: tuple[Grid, ...]
+    description: str = ""
+    memory_limit_mb: float | None = None
+    built_in: bool = False  # then what this machine lacks is skipped with a notice
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One record to be made."""
+
+    recipe: Recipe
+    solver: str  # a built-in name, or the absolute path of a plug-in
+    settings: Settings
+    as_shipped: bool = False
+    repeats: int | None = field(default=None, compare=False)
+
+    @property
+    def solver_name(self) -> str:
+        return Path(self.solver).name
+
+    @property
+    def label(self) -> str:
+        target = "as shipped" if self.as_shipped else f"to {self.settings.tol:g}"
+        threads = f" on {self.settings.threads} threads" if self.settings.threads > 1 else ""
+        return f"{self.solver_name} {target}{threads}"
+
+    def timed_settings(self, record: Record) -> Settings:
+        """The settings of the runs that `record` timed: a library's tuning is filled in."""
+        return replace(self.settings, tuning={} if self.as_shipped else record.tuning)
+
+
+def describe_solvers(
+    study: Study, describe: Callable[[str], SolverInfo] = lambda name: get_solver(name).info
+) -> dict[str, SolverInfo]:
+    solvers = dict.fromkeys(solver for grid in study.grids for solver in grid.solvers)
+    names = [Path(solver).name for solver in solvers]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(f"two solver files are called {twice}; rename one, to tell them apart")
+    return {solver: describe(solver) for solver in solvers}
+
+
+def list_cells(study: Study, infos: Mapping[str, SolverInfo] | None = None) -> list[Cell]:
+    """Each cell once, without reading any data. A solver's targets go from loose to tight."""
+    infos = describe_solvers(study) if infos is None else infos
+    return list(dict.fromkeys(cell for grid in study.grids for cell in _cells(grid, infos)))
+
+
+def describe_recipe(recipe: Recipe) -> str:
+    """What sets a problem apart from the plain linear SVM at C = 1: "blobs n=100 C=10"."""
+    plain, parts = Recipe(source=""), [os.path.basename(recipe.source)]
+    shown = {"size": "n=", "n_features": "d=", "task": "", "kernel": "", "features": ""}
+    for name in ("C", "kernel_gamma", "degree", "coef0", "epsilon", "nu", "class_weight"):
+        shown[name] = f"{name}="
+    for name, prefix in {**shown, "scale": "scale=", "seed": "seed="}.items():
+        if (value := getattr(recipe, name)) != getattr(plain, name):
+            parts.append(f"{prefix}{value:g}" if isinstance(value, float) else f"{prefix}{value}")
+    return " ".join(parts)
+
+
+def _cells(grid: Grid, infos: Mapping[str, SolverInfo]) -> Iterator[Cell]:
+    for given, solver, threads in product(grid.recipes, grid.solvers, grid.threads):
+        recipe = _without_unused(given)
+        for tol in sorted(grid.targets, reverse=True):
+            settings = Settings(tol, grid.time_limit, threads=threads, seed=recipe.seed)
+            yield Cell(recipe, solver, settings, False, grid.repeats)
+        if grid.as_shipped and infos[solver].library:
+            yield Cell(recipe, solver, settings, True, grid.repeats)
+
+
+def _without_unused(recipe: Recipe) -> Recipe:
+    """A grid of kernels and widths holds the linear problem once, not once for each width."""
+    if recipe.kernel != "polynomial":
+        recipe = replace(recipe, degree=Recipe.degree, coef0=Recipe.coef0)
+    if recipe.kernel == "linear" and recipe.features != "landmarks":
+        recipe = replace(recipe, kernel_gamma=None)
+    if recipe.task != "regression":
+        recipe = replace(recipe, epsilon=Recipe.epsilon)
+    return recipe if recipe.task == "one-class" else replace(recipe, nu=Recipe.nu)

@@ -1,0 +1,205 @@
+"""Reading a study from a TOML file. docs/studies.md describes each key."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from svmbench._harness.study import TARGETS, Grid, Study
+from svmbench._harness.worker import resolved
+from svmbench._recipe import Recipe
+from svmbench.datasets import ReadOptions, Scale
+from svmbench.solvers._registry import is_plugin, solver_names
+from svmbench.solvers.interface import Gaussian, InputError, Settings, Task
+
+FORMAT_VERSION = 1
+
+Item = TypeVar("Item")
+_listed = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+Values = Annotated[list[Item], _listed, Field(min_length=1)]
+Names = Annotated[list[Item], _listed]
+Count = Annotated[int, Field(gt=0)]
+Positive = Annotated[float, Field(gt=0)]
+Finite = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+KernelName = Annotated[
+    Literal["linear", "gaussian", "polynomial"],
+    BeforeValidator(lambda name: {"rbf": "gaussian", "poly": "polynomial"}.get(str(name), name)),
+]
+_COMMAND_LINE_NAMES = {"tol": "targets", "data": "datasets", "lambda": "C", "gamma": "kernel_gamma"}
+
+
+class _Header(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+    format_version: Count = FORMAT_VERSION
+    description: str = ""
+    memory_limit: Finite | None = None
+    grid: Values[dict[str, Any]] = [{}]
+
+
+class _GridKeys(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+    datasets: Values[str]
+    sizes: Values[Count] | None = None
+    n_features: Values[Count] | None = None
+    seeds: Values[Annotated[int, Field(ge=0)]] = [0]
+    C: Values[Positive] = [1.0]
+    kernels: Values[KernelName] | None = None
+    sigma: Values[Finite] | None = None
+    kernel_gamma: Values[Finite] | None = None
+    degree: Values[Count] = [Recipe.degree]
+    coef0: Values[Annotated[float, Field(ge=0)]] = [Recipe.coef0]
+    epsilon: Values[Annotated[float, Field(ge=0)]] = [Recipe.epsilon]
+    nu: Values[Annotated[float, Field(gt=0, le=1)]] = [Recipe.nu]
+
+    task: Task = "classification"
+    features: Literal["landmarks", "paraboloid"] | None = None
+    class_weight: (
+        Annotated[list[Finite], Field(min_length=2, max_length=2)] | Literal["balanced", None]
+    ) = None
+    scale: Scale | None = None
+    holdout: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    label: Text | None = None
+    drop: Names[Text] = []
+    positive: Text | None = None
+    missing: Literal["error", "drop"] = "error"
+    one_hot: Names[Text] = []
+
+    solvers: Values[str] | None = None
+    skip_solvers: Names[str] = []
+    targets: Values[Annotated[float, Field(gt=0, lt=1)]] = list(TARGETS)
+    threads: Values[Count] = [1]
+    time_limit: Positive = Settings.time_limit
+    repeats: Count | None = None
+    as_shipped: bool = True
+
+
+Model = TypeVar("Model", _Header, _GridKeys)
+
+
+def read_study(path: Path) -> Study:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path.name} is not valid TOML ({error}); correct that") from None
+
+    header = _validate(_Header, table, path.name)
+    if header.format_version > FORMAT_VERSION:
+        raise InputError(
+            f"{path.name} has format version {header.format_version}, and this svmbench "
+            f"reads up to {FORMAT_VERSION}; upgrade svmbench"
+        )
+    _refuse_unknown_keys(table, [*_Header.model_fields, *_GridKeys.model_fields], path.name)
+    grids = []
+    for number, own in enumerate(header.grid, start=1):
+        place = f"{path.name}, grid {number}" if "grid" in table else path.name
+        _refuse_unknown_keys(own, _GridKeys.model_fields, place)
+        grids.append(_grid(_validate(_GridKeys, table | own, place), path.parent, place))
+    return Study(tuple(grids), header.description, header.memory_limit)
+
+
+def _grid(keys: _GridKeys, folder: Path, place: str) -> Grid:
+    known = solver_names(installed_only=False)
+    for name in keys.skip_solvers:
+        if name not in known:
+            raise InputError(
+                f"{place}: skip_solvers names {name!r}; choose from {', '.join(known)}"
+            )
+    named = keys.solvers or solver_names()
+    solvers = [resolved(_beside(folder, name) if is_plugin(name) else name) for name in named]
+    return Grid(
+        recipes=tuple(_recipes(keys, folder, place)),
+        solvers=tuple(name for name in solvers if name not in keys.skip_solvers),
+        targets=tuple(keys.targets),
+        threads=tuple(keys.threads),
+        time_limit=keys.time_limit,
+        repeats=keys.repeats,
+        as_shipped=keys.as_shipped,
+    )
+
+
+def _recipes(keys: _GridKeys, folder: Path, place: str) -> Iterable[Recipe]:
+    if keys.sigma and keys.kernel_gamma:
+        raise InputError(f"{place}: sigma and kernel_gamma set the same width; give one of them")
+    widths = keys.kernel_gamma or [Gaussian(sigma).kernel_gamma for sigma in keys.sigma or ()]
+    axes: dict[str, Iterable[Any]] = {
+        "source": [_source(folder, name) for name in keys.datasets],
+        "n_features": keys.n_features or [None],
+        "kernel": _kernels(keys, place),
+        "kernel_gamma": widths or [None],
+        **{name: getattr(keys, name) for name in ("degree", "coef0", "C", "epsilon", "nu")},
+        "seed": keys.seeds,
+        "size": keys.sizes or [None],
+    }
+    weight = keys.class_weight
+    for values in product(*axes.values()):
+        yield Recipe(
+            **dict(zip(axes, values, strict=True)),
+            task=keys.task,
+            features=keys.features,
+            class_weight=(weight[0], weight[1]) if isinstance(weight, list) else weight,
+            scale=keys.scale,
+            holdout=keys.holdout,
+            read=ReadOptions(
+                keys.label, tuple(keys.drop), keys.positive, keys.missing, tuple(keys.one_hot)
+            ),
+        )
+
+
+def _kernels(keys: _GridKeys, place: str) -> list[str]:
+    """Those that were named, or else the one whose parameters were given."""
+    kernels: list[str] = ["linear"]
+    if keys.kernels:
+        kernels = list(keys.kernels)
+    elif {"degree", "coef0"} & keys.model_fields_set:
+        kernels = ["polynomial"]
+    elif (keys.sigma or keys.kernel_gamma) and keys.features != "landmarks":
+        kernels = ["gaussian"]
+    if keys.features == "landmarks" and kernels != ["linear"]:
+        raise InputError(f"{place}: landmarks take the place of a kernel; give each its own grid")
+    return kernels
+
+
+def _source(folder: Path, name: str) -> str:
+    """A file beside the study, or else the name of a data set."""
+    path = _beside(folder, name)
+    looks_like_file = "." in name or os.path.basename(name) != name
+    return path if looks_like_file or os.path.isfile(path) else name
+
+
+def _beside(folder: Path, name: str) -> str:
+    return os.path.abspath(folder / os.path.expanduser(name))
+
+
+def _validate(model: type[Model], table: Mapping[str, Any], place: str) -> Model:
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = first["loc"][0]
+        if first["type"] == "missing":
+            raise InputError(f'{place} has no {key}; add a line like {key} = ["blobs"]') from None
+        wanted = first["msg"].replace("Input should", "it should").replace("a valid ", "of type ")
+        wanted = "give at least one value" if first["input"] == [] else wanted
+        raise InputError(f"{place}: {key} has {first['input']!r}; {wanted}") from None
+
+
+def _refuse_unknown_keys(table: Mapping[str, Any], known: Iterable[str], place: str) -> None:
+    for key in table:
+        if key in known:
+            continue
+        if key in _Header.model_fields:
+            raise InputError(f"{place}: {key} is for the whole study; move it above the grids")
+        spellings = {name.casefold(): name for name in known}
+        meant = _COMMAND_LINE_NAMES.get(key, key).casefold()
+        remedy = f"the keys are {', '.join(known)}"
+        if nearest := difflib.get_close_matches(meant, spellings, n=1):
+            remedy = f"did you mean {spellings[nearest[0]]}?"
+        raise InputError(f"{place}: unknown key {key!r}; {remedy}")

@@ -1,0 +1,78 @@
+"""Timing one solver on one problem fairly: tune if it is a library, run cold, repeat, judge."""
+
+from dataclasses import dataclass, replace
+
+from svmbench._harness.isolation.messages import Failure, Run
+from svmbench._harness.worker import Attempt, Worker
+from svmbench.solvers.interface import Problem, Settings
+
+SEARCH_ALLOWANCE = 3  # a library's untimed search may take this many time limits
+_MOST_REPEATS = 5
+_REPEAT_SHARE = 0.1  # of the time limit: repeats end once they have taken this
+_REPEAT_SECONDS = 2.0  # or this
+_WARM_UP_SHARE = 0.5  # a run that loaded code is made again, unless it took this much of the limit
+_WARM_UP_SECONDS = 10.0  # or this
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    attempt: Attempt  # the first of the timed runs
+    times: tuple[float, ...] = ()
+    peak_memory_mb: float | None = None
+
+
+def time_solver(
+    worker: Worker,
+    problem: Problem,
+    solver: str,
+    settings: Settings,
+    *,
+    is_library: bool,
+    repeats: int | None = None,
+) -> Timing:
+    if not is_library or settings.tuning is not None:
+        return _time_runs(worker, problem, solver, settings, repeats)
+
+    allowance = SEARCH_ALLOWANCE * settings.time_limit
+    search = worker.run(problem, solver, replace(settings, time_limit=allowance))
+    ran_out = (
+        f"no setting met {settings.tol:g} in a search of {allowance:g} s; raise the time limit"
+    )
+    if isinstance(search, Failure):
+        timed_out = search.status == "time_limit"
+        return Timing(Attempt(search.status, ran_out if timed_out else search.reason))
+    tuned = replace(settings, tuning=search.solution.tuning)
+    if search.solution.claim != "time_limit":
+        return _time_runs(worker, problem, solver, tuned, repeats)
+
+    # The best setting found is still timed, to show how far the library got.
+    timing = _time_runs(worker, problem, solver, tuned, repeats=1)
+    if timing.attempt.status == "inaccurate":
+        return replace(timing, attempt=replace(timing.attempt, status="time_limit", reason=ran_out))
+    return timing
+
+
+def _time_runs(
+    worker: Worker, problem: Problem, solver: str, settings: Settings, repeats: int | None
+) -> Timing:
+    first = worker.run(problem, solver, settings, measure_memory=True)
+    worth_redoing = min(_WARM_UP_SHARE * settings.time_limit, _WARM_UP_SECONDS)
+    if isinstance(first, Run) and first.warmed_up and first.seconds < worth_redoing:
+        first = worker.run(problem, solver, settings, measure_memory=True)
+    if isinstance(first, Failure):
+        return Timing(worker.judge(problem, first, settings))
+
+    times = [first.seconds]
+    while first.solution.claim != "time_limit" and not _enough(times, settings, repeats):
+        run = worker.run(problem, solver, settings)
+        if isinstance(run, Failure):
+            return Timing(worker.judge(problem, run, settings))
+        times.append(run.seconds)
+    return Timing(worker.judge(problem, first, settings), tuple(times), first.peak_memory_mb)
+
+
+def _enough(times: list[float], settings: Settings, repeats: int | None) -> bool:
+    if repeats is not None:
+        return len(times) >= repeats
+    budget = min(_REPEAT_SHARE * settings.time_limit, _REPEAT_SECONDS)
+    return len(times) >= _MOST_REPEATS or sum(times) >= budget
