@@ -17,6 +17,8 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.07,
     "font.size": 9,
     "grid.color": "#e6e6e6",
     "legend.frameon": False,

@@ -1,6 +1,5 @@
 """What goes into a report, in what order, and under which file names."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -8,13 +7,13 @@ from svmbench._report import text
 from svmbench._report.document import Document, Gallery, Row, Section, Table
 from svmbench._report.figures import support, timing, winners
 from svmbench._report.findings import findings, scope
-from svmbench._report.recommendation import recommendation
+from svmbench._report.recommendation import failures, recommendation
 from svmbench._report.results import Results, grouped
 from svmbench._report.tables import accuracy, answers, speed, speedups
 
 CONTENTS: dict[str, Callable[[Results], Table | Gallery]] = {
-    "summary": speed.summary,
     "map": winners.primal_dual_map,
+    "summary": speed.summary,
     "time-by-size": timing.time_by_size,
     "gap-by-time": timing.gap_by_time,
     "profile": timing.profiles,
@@ -42,15 +41,16 @@ def compose(results: Results) -> Document:
     for name, make in CONTENTS.items():
         content = make(results)
         if isinstance(content, Table) and content.rows:
-            sections.append(Section(without_blank_columns(content), [name]))
+            sections.append(Section(name, without_blank_columns(content)))
         elif isinstance(content, Gallery) and content.charts:
-            sections.append(Section(content, _chart_names(name, content)))
+            sections.append(Section(name, content))
     return Document(
         scope=scope(results),
         findings=findings(results),
         recommendation=recommendation(results),
+        failures=failures(results),
         sections=sections,
-        notes=[*solver_notes(results), *_conditions(results)],
+        notes=[*_solver_notes(results), *_conditions(results)],
     )
 
 
@@ -64,7 +64,7 @@ def without_blank_columns(table: Table) -> Table:
     )
 
 
-def solver_notes(results: Results) -> list[str]:
+def _solver_notes(results: Results) -> list[str]:
     noted = ((r.solver, r.solver_note) for r in results.records if r.solver_note)
     return [f"{solver}: {note.rstrip('.')}." for solver, note in dict.fromkeys(noted)]
 
@@ -82,12 +82,3 @@ def _conditions(results: Results) -> Iterator[str]:
             yield f"Versions: {', '.join(' '.join(pair) for pair in versions)}."
     if len({case.setup for case in results.cases}) > 1:
         yield "Times are never pooled over machines or numbers of threads."
-
-
-def _chart_names(kind: str, gallery: Gallery) -> list[str]:
-    names: list[str] = []
-    for chart in gallery.charts:
-        words = re.findall(r"[a-z0-9]+", chart.title.lower().replace(",", ""))
-        name = "-".join([kind, *words])[:80].rstrip("-")
-        names.append(f"{name}-{len(names) + 1}" if name in names else name)
-    return names

@@ -1,5 +1,6 @@
 """What a report holds, apart from any format. All text is plain: each format escapes it."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -31,6 +32,11 @@ class Table:
     rows: Sequence[Row]
     text_columns: int = 1  # so many of the first columns are words, and align left
 
+    @property
+    def is_long(self) -> bool:
+        """Whether a page should fold it away."""
+        return len(self.rows) > 56
+
     def groups(self) -> Iterator[tuple[str, list[Row]]]:
         return ((group, list(rows)) for group, rows in groupby(self.rows, lambda row: row.group))
 
@@ -55,10 +61,17 @@ class Gallery:
 
 @dataclass(frozen=True)
 class Section:
-    """A table or a gallery, and the names of its files without their endings."""
-
+    name: str  # also that of a table's files
     content: Table | Gallery
-    files: Sequence[str]
+
+    def charts(self) -> dict[str, Chart]:
+        """By the names of their files, which follow their titles."""
+        named: dict[str, Chart] = {}
+        for chart in self.content.charts if isinstance(self.content, Gallery) else ():
+            words = re.findall(r"[a-z0-9]+", chart.title.lower().replace(",", ""))
+            name = "-".join([self.name, *words])[:80].rstrip("-")
+            named[f"{name}-{len(named) + 1}" if name in named else name] = chart
+        return named
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,16 +79,12 @@ class Document:
     scope: str
     findings: Sequence[str]
     recommendation: Sequence[str]
+    failures: Sequence[str]
     sections: Sequence[Section]
     notes: Sequence[str]
 
     def tables(self) -> dict[str, Table]:
-        return {s.files[0]: s.content for s in self.sections if isinstance(s.content, Table)}
+        return {s.name: s.content for s in self.sections if isinstance(s.content, Table)}
 
     def charts(self) -> dict[str, Chart]:
-        return {
-            name: chart
-            for section in self.sections
-            if isinstance(section.content, Gallery)
-            for name, chart in zip(section.files, section.content.charts, strict=True)
-        }
+        return {name: c for section in self.sections for name, c in section.charts().items()}

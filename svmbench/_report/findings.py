@@ -15,6 +15,7 @@ from svmbench._report.results import (
     gap_of,
     grouped,
     in_order,
+    is_unearned,
     middle,
 )
 
@@ -159,8 +160,8 @@ def _claims(results: Results) -> Iterator[str]:
     tuned = [record for case in results.cases for record in case.tuned]
     shipped = [record for case in results.cases for record in case.shipped]
     clauses = [
-        f"{when}, {listed}."
-        for when, records in (("With library defaults", shipped), ("Asked for a gap", tuned))
+        f"{when}: {listed}."
+        for when, records in (("At their defaults", shipped), ("Asked for the gap", tuned))
         if (listed := _unearned(records))
     ]
     if clauses:
@@ -172,12 +173,13 @@ def _claims(results: Results) -> Iterator[str]:
 def _unearned(records: list[Record]) -> str:
     claims = [record for record in records if record.claim == "solved"]
     made = Counter(record.solver for record in claims)
-    false = grouped((r for r in claims if r.status != "certified"), lambda r: r.solver)
+    false = grouped(filter(is_unearned, claims), lambda r: r.solver)
     parts = []
     for solver in in_order(false):
         worst = max(map(gap_of, false[solver]))
         extent = f"worst gap {text.bound(worst)}" if worst < math.inf else "some with no valid gap"
-        parts.append(f"{solver} in {len(false[solver])} of {made[solver]} ({extent})")
+        share = f"{len(false[solver])} of {text.counted(made[solver], 'claim')}"
+        parts.append(f"{solver} in {share} ({extent})")
     return text.joined(parts) if parts else ""
 
 

@@ -22,7 +22,11 @@ from svmbench._report.standings import is_clear, standings
 
 
 def recommendation(results: Results) -> list[str]:
-    return [*_fastest(results), *inseparable(results), *_failures(results)]
+    return [*_fastest(results), *inseparable(results)]
+
+
+def failures(results: Results) -> list[str]:
+    return list(_failures(results))
 
 
 def _fastest(results: Results) -> Iterator[str]:

@@ -41,6 +41,10 @@ def has_failed(record: Record) -> bool:
     return record.status in ("inaccurate", "time_limit", "error")
 
 
+def is_unearned(record: Record) -> bool:
+    return record.claim == "solved" and record.status in ("inaccurate", "error")
+
+
 def gap_of(record: Record) -> float:
     return math.inf if record.relative_gap is None else record.relative_gap
 

@@ -72,7 +72,7 @@ def size_series(results: Results) -> list[Series]:
 
 def cost_series(results: Results) -> list[Series]:
     """Three or more finite values of C on one set of rows."""
-    solved = (case for case in results.problems if case.optimum and case.model.C < math.inf)
+    solved = (case for case in results.problems if case.optimum and math.isfinite(case.model.C))
     sweeps = grouped(solved, lambda case: (replace(case.model, C=1.0), case.n, case.d))
     return [
         _series(model, f"{n:,}×{d:,}", "", cases)

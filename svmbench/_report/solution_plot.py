@@ -1,7 +1,7 @@
 """The textbook picture of one answer: the boundary, the margins and the three kinds of row."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -110,10 +110,9 @@ def _draw_rows(axes: "Axes", prepared: Prepared, solution: Solution, points: Flo
         (0, on_edge, "o", max(2.2 * area, 30), "black"),
     ):
         rows = sides == side
-        style = {"marker": marker, "edgecolors": edge, "zorder": 3}
-        axes.scatter(*points[rows].T, s=size, c=colours[rows], **style)  # type: ignore[arg-type]
-        key = f"{label} ({rows.sum():,})"
-        axes.scatter([], [], s=45, color="grey", label=key, **style)  # type: ignore[arg-type]
+        style: dict[str, Any] = {"marker": marker, "edgecolors": edge, "zorder": 3}
+        axes.scatter(points[rows, 0], points[rows, 1], s=size, c=colours[rows], **style)
+        axes.scatter([], [], s=45, color="grey", label=f"{label} ({rows.sum():,})", **style)
 
 
 def _title(prepared: Prepared) -> str:

@@ -9,7 +9,7 @@ from svmbench._report.contents import without_blank_columns
 from svmbench._report.document import Table
 from svmbench._report.findings import scope
 from svmbench._report.formats import terminal
-from svmbench._report.recommendation import recommendation
+from svmbench._report.recommendation import failures, recommendation
 from svmbench._report.results import Results
 from svmbench._report.tables import accuracy, speed, speedups
 
@@ -26,7 +26,7 @@ def print_summary(records: Sequence[Record], console: Console) -> None:
             terminal.print_table(console, without_blank_columns(table))
     console.print()
     terminal.print_line(console, scope(results))
-    terminal.print_bullets(console, "Recommendation", recommendation(results))
+    terminal.print_bullets(console, "Recommendation", recommendation(results) + failures(results))
 
 
 def _tables(results: Results) -> list[Table]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from decimal import ROUND_CEILING, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 ROUNDING = 1e-15  # a relative size below this is float64's own noise
 
@@ -28,7 +28,7 @@ def capitalised(text: str) -> str:
 
 def target(tol: float) -> str:
     """'1e-4', '2.5e-3'."""
-    return f"{Decimal(f'{tol:.6g}').normalize():e}".replace("+", "")
+    return f"{Decimal(f'{tol:.6g}').normalize():e}".replace("+", "").removesuffix("e0")
 
 
 def bound(size: float) -> str:
@@ -61,7 +61,9 @@ def duration(seconds: float) -> str:
 
 
 def ratio(value: float) -> str:
-    return f"{significant(value, 3 if 0.95 <= value < 10 else 2)}×"
+    """Rounded down, so that it never flatters."""
+    rounded = Context(prec=2, rounding=ROUND_FLOOR).create_decimal(f"{value:.12g}")
+    return f"{significant(float(rounded))}×"
 
 
 def percent(share: float) -> str:

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from matplotlib.axis import Axis
 
 GREY = "#555555"
+DEFAULTS: dict[str, Any] = {"marker": "*", "markersize": 7, "linestyle": "none"}
+HOLLOW: dict[str, Any] = {"markerfacecolor": "white", "linestyle": "none"}
 TIMED_OUT: dict[str, Any] = {"marker": "x", "markersize": 7, "markeredgewidth": 1.6}
 
 
@@ -47,8 +49,9 @@ def looks(results: Results) -> dict[str, Look]:
     }
 
 
-def line(look: Look) -> dict[str, Any]:
-    return {"color": look.colour, "marker": look.marker, "markersize": 4.5, "linewidth": 1.3}
+def line(look: Look, **changes: Any) -> dict[str, Any]:
+    plain = {"color": look.colour, "marker": look.marker, "markersize": 4.5, "linewidth": 1.3}
+    return plain | changes
 
 
 def key(axes: "Axes", label: str, **style: Any) -> None:

@@ -48,16 +48,17 @@ def _charts(every: list[Series], position: Callable[[Case], float], label: str) 
 def _draw(points: dict[float, list[Case]], title: str, across: str, axes: "Axes") -> None:
     # In greys, since every colour stands for a solver.
     for field, label, colour, dashes, marker in (
-        ("n_samples", "all rows", "#aaaaaa", "dotted", "none"),
-        ("n_support", "support vectors, α > 0", "#222222", "solid", "o"),
-        ("n_bounded", "at the bound, α = C", "#777777", "dashed", "1"),
-        ("n_free", "free, 0 < α < C", "#777777", "dashdot", "+"),
+        ("n_samples", "all rows", style.GREY, "dotted", "none"),
+        ("n_support", "support vectors, α > 0", "#c8c8c8", "solid", "none"),
+        ("n_bounded", "at the bound, α = C", "#000000", "dashed", "."),
+        ("n_free", "free, 0 < α < C", "#000000", "solid", "+"),
     ):
         counts = [
             statistics.fmean(getattr(case.optimum, field) or 0 for case in seeds)
             for seeds in points.values()
         ]
-        look = style.line(style.Look(colour, marker)) | {"markersize": 4 if marker == "o" else 8}
+        width = 5 if field == "n_support" else 1  # it often lies under another
+        look = style.line(style.Look(colour, marker), markersize=7, linewidth=width)
         axes.plot(list(points), counts, linestyle=dashes, label=label, **look)
     axes.set_xscale("log")
     axes.set_yscale("symlog", linthresh=1, linscale=0.4)  # a count can be 0

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 _MOST_CHARTS = 4
 _FEWEST_PROFILED = 4  # problems; a profile of fewer says less than the table does
-_HOLLOW = {"markerfacecolor": "white", "linestyle": "none"}
 
 
 def time_by_size(results: Results) -> Gallery:
@@ -48,13 +47,14 @@ def time_by_size(results: Results) -> Gallery:
 
 def gap_by_time(results: Results) -> Gallery:
     judged = [case for case in results.cases if sum(map(_has_point, case.tuned)) > 1]
-    ranked = sorted(judged, key=lambda case: (-len(case.answers), -case.n * case.d))
+    ranked = sorted(judged, key=lambda c: (-len(c.answers), -c.n, c.model.C != 1, -c.d))
     return Gallery(
         title="Certified gap against time",
         caption=(
             "What more time buys: lower and further left is better. Each marker is a separate run "
             "to one target; the dotted lines are the targets. A hollow marker missed its target, "
-            "a cross timed out, and a star is a library at its defaults."
+            "and a star is a library at its defaults. A cross timed out: on the top edge, with no "
+            f"answer. Gaps under {text.target(text.ROUNDING)} are drawn at that level."
         ),
         charts=[
             Chart(case.label, partial(_draw_gaps, results, case))
@@ -96,7 +96,7 @@ def _draw_sizes(results: Results, series: Series, tol: float, title: str, axes: 
     columns = {s: cells for s in series.solvers if (cells := series.by_size(s, tol))}
     drawn = [record for cells in columns.values() for record in cells.values()]
     timeouts = grouped(filter(_timed_out, drawn), lambda record: record.n_samples)
-    nudge = (series.sizes[-1] / series.sizes[0]) ** 0.025  # crosses at one size sit side by side
+    nudge = (series.sizes[-1] / series.sizes[0]) ** 0.03  # crosses at one size sit side by side
     for solver, cells in columns.items():
         line, slope = style.line(looks[solver]), exponent(cells)
         # Matplotlib breaks a line at an infinite value.
@@ -104,9 +104,9 @@ def _draw_sizes(results: Results, series: Series, tol: float, title: str, axes: 
         for n, record in cells.items():
             if _timed_out(record):
                 place = timeouts[n].index(record) - (len(timeouts[n]) - 1) / 2
-                axes.plot(n * nudge**place, _limit(record), **line | style.TIMED_OUT)
+                axes.plot(n * nudge**place, _limit(record), **line | style.TIMED_OUT, zorder=3)
             elif record.status == "inaccurate" and record.seconds:
-                axes.plot(n, record.seconds, **line | _HOLLOW)
+                axes.plot(n, record.seconds, **line | style.HOLLOW)
         fitted = "" if slope is None else f", slope {slope:.1f}"
         style.key(axes, style.shortened(solver, 18) + fitted, **line)
     for limit in {_limit(record) for records in timeouts.values() for record in records}:
@@ -119,31 +119,39 @@ def _draw_sizes(results: Results, series: Series, tol: float, title: str, axes: 
 
 
 def _draw_gaps(results: Results, case: Case, axes: "Axes") -> None:
+    from matplotlib.transforms import offset_copy
+
     looks = style.looks(results)
     drawn = [record for record in case.tuned if _has_point(record) or _timed_out(record)]
-    ceiling = max(1.0, *(gap_of(record) for record in drawn if _has_point(record)))
     for solver, records in grouped(drawn, lambda record: record.solver).items():
-        line = style.line(looks[solver])
-        points = [_point(record) for record in records if _has_point(record)]
-        axes.plot([x for x, _ in points], [y for _, y in points], **line | {"marker": "none"})
-        for record in records:
-            point = _point(record) if _has_point(record) else (_limit(record), ceiling)
-            missed = style.TIMED_OUT if _timed_out(record) else _HOLLOW
+        line, answered = style.line(looks[solver]), list(filter(_has_point, records))
+        points = list(map(_point, answered))
+        unmarked = style.line(looks[solver], marker="none")
+        axes.plot([x for x, _ in points], [y for _, y in points], **unmarked)
+        for record, point in zip(answered, points, strict=True):
+            missed = style.TIMED_OUT if _timed_out(record) else style.HOLLOW
             axes.plot(*point, **line | ({} if record.status == "certified" else missed), zorder=3)
         style.key(axes, solver, **line)
-    star = {"marker": "*", "markersize": 8, "linestyle": "none", "markeredgewidth": 0}
+    # A solver that was stopped before it answered has no gap, so its cross is off the scale.
+    silent = {record.solver: _limit(record) for record in drawn if not _has_point(record)}
+    for place, (solver, limit) in enumerate(silent.items()):
+        figure = axes.get_figure(root=True)
+        edge = offset_copy(axes.get_xaxis_transform(), figure, -9 * place, units="points")
+        cross = style.line(looks[solver]) | style.TIMED_OUT
+        axes.plot(limit, 1, transform=edge, clip_on=False, **cross)
+        axes.update_datalim([(limit, 1)], updatey=False)
     if shipped := list(filter(_has_point, case.shipped)):
         for record in shipped:
-            axes.plot(*_point(record), color=looks[record.solver].colour, **star)
-        style.key(axes, "library defaults", color=style.GREY, **star)
+            axes.plot(*_point(record), color=looks[record.solver].colour, **style.DEFAULTS)
+        style.key(axes, "library defaults", color=style.GREY, **style.DEFAULTS)
     for tol in case.races:
         axes.axhline(tol, color=style.GREY, linewidth=0.7, linestyle="dotted")
     _explain_failures(axes, drawn)
-    axes.set(xscale="log", yscale="log")
+    axes.set(xscale="log", yscale="log", ymargin=0.1)
     axes.grid(False, axis="y")
     style.log_ticks(axes.xaxis, style.time_tick)
     style.log_ticks(axes.yaxis, text.target)
-    style.finish(axes, case.label, "time", f"certified gap (at least {text.target(text.ROUNDING)})")
+    style.finish(axes, case.label, "time", "certified gap")
 
 
 def _draw_profile(results: Results, arena: Arena, axes: "Axes") -> None:
@@ -155,7 +163,7 @@ def _draw_profile(results: Results, arena: Arena, axes: "Axes") -> None:
         steps = sorted({1.0, edge, *(factor for factor in found if factor < math.inf)})
         shares = [100 * sum(factor <= step for factor in found) / len(found) for step in steps]
         line = style.line(looks[solver])
-        axes.step(steps, shares, where="post", **line | {"marker": "none"})
+        axes.step(steps, shares, where="post", **style.line(looks[solver], marker="none"))
         # Markers are staggered, so that curves which coincide can still be told apart.
         marked = [edge ** ((k + (place + 0.5) / len(solvers)) / 3) for k in range(3)]
         heights = [100 * sum(factor <= x for factor in found) / len(found) for x in marked]
@@ -169,7 +177,7 @@ def _draw_profile(results: Results, arena: Arena, axes: "Axes") -> None:
 
 def _explain_failures(axes: "Axes", records: list[Record]) -> None:
     if any(record.status == "inaccurate" for record in records):
-        style.key(axes, "missed the gap", **style.line(style.Look(style.GREY, "o")) | _HOLLOW)
+        style.key(axes, "missed the gap", **style.line(style.Look(style.GREY, "o")) | style.HOLLOW)
     if any(map(_timed_out, records)):
         style.key(axes, "timed out", color=style.GREY, linestyle="none", **style.TIMED_OUT)
 

@@ -39,13 +39,13 @@ def primal_dual_map(results: Results) -> Gallery:
         for restriction, solvers, tol in contests:
             if found := squares(grid, solvers, tol):
                 title = f"{grid.label}, gap {text.target(tol)}{restriction}"
-                width = max(4.6, 1 + 0.7 * len({square.n for square in found}))
+                width = max(4.6, 0.9 + 0.76 * len({square.n for square in found}))
                 charts.append(Chart(title, partial(_draw, results, found, title), width))
     return Gallery(
         title="The primal/dual map",
         caption=(
             "The fastest solver to a certified answer at each shape. A square gives its "
-            "formulation, its time, and how many times longer the next solver took (“alone” if no "
+            "name and formulation, its time, and how many times longer the next solver took (“alone” if no "
             "other was certified). Blank squares were not run."
         ),
         charts=charts,
@@ -84,7 +84,7 @@ def _draw(results: Results, found: list[Square], title: str, axes: "Axes") -> No
     axes.grid(False)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-    style.finish(axes, title, "rows, n", "features, d", height=max(2.9, 0.9 + 0.5 * len(widths)))
+    style.finish(axes, title, "rows, n", "features, d", height=max(2.9, 0.9 + 0.6 * len(widths)))
 
 
 def _inscription(square: Square) -> str:
@@ -94,5 +94,8 @@ def _inscription(square: Square) -> str:
         return "none\ncertified" if all(map(has_failed, square.cells)) else "infeasible"
     seconds = certified_time(square.winner)
     others = [record for record in square.cells[1:] if record.status == "certified"]
-    lead = f"{text.significant(certified_time(others[0]) / seconds)}×" if others else "alone"
-    return f"{square.winner.formulation or 'other'}\n{text.duration(seconds)}\n{lead}"
+    lead = text.ratio(certified_time(others[0]) / seconds) if others else "alone"
+    name = style.shortened(square.winner.solver, 14)
+    formulation = square.winner.formulation or ""
+    lines = [name, "" if formulation in name else f"({formulation})", text.duration(seconds), lead]
+    return "\n".join(filter(None, lines))

@@ -9,6 +9,8 @@ from svmbench._report.text import printable
 
 _MOST_ROWS_ON_A_PAGE = 45
 _LINE = 84  # characters of a heading that fit across a page
+_HEADER_WIDTH = 14
+_CELL_WIDTH = 24
 _COMMANDS = {
     **{character: "\\" + character for character in "#$%&_"},
     **{character: f"{{{character}}}" for character in "[]*-"},  # special after \\, or a ligature
@@ -37,7 +39,11 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"r
 def as_latex(table: Table) -> str:
     """A bare table, to be put in a float with a caption of the author's own."""
     n_columns = len(table.headers)
-    headers = [_header(h, i < table.text_columns) for i, h in enumerate(table.headers)]
+    aligned = "l" * table.text_columns + "r" * (n_columns - table.text_columns)
+    headers = (
+        _stacked(_wrapped(header, _HEADER_WIDTH), side, "b")
+        for header, side in zip(table.headers, aligned, strict=True)
+    )
     lines = [r"\toprule", " & ".join(headers) + r" \\"]
     is_long = len(table.rows) + len(list(table.groups())) > _MOST_ROWS_ON_A_PAGE
     for place, (group, rows) in enumerate(table.groups()):
@@ -46,15 +52,14 @@ def as_latex(table: Table) -> str:
             rf"\multicolumn{{{n_columns}}}{{@{{}}l}}{{\textit{{{escaped(part)}}}}} \\*"
             for part in textwrap.wrap(group, _LINE)
         ]
-        lines += [" & ".join(map(_cell, row.cells)) + r" \\" for row in rows]
+        lines += [" & ".join(map(_cell, row.cells, aligned)) + r" \\" for row in rows]
     environment = "longtable" if is_long else "tabular"
-    columns = "l" * table.text_columns + "r" * (n_columns - table.text_columns)
     comment = textwrap.wrap(escaped(f"{table.title}. {table.caption}"), 98)
     return "\n".join(
         [
             *(f"% {line}" for line in comment),
             r"{\footnotesize\setlength{\tabcolsep}{4pt}%",
-            rf"\begin{{{environment}}}{{@{{}}{columns}@{{}}}}",
+            rf"\begin{{{environment}}}{{@{{}}{aligned}@{{}}}}",
             *lines,
             r"\bottomrule",
             rf"\end{{{environment}}}}}",
@@ -71,23 +76,28 @@ def escaped(text: str) -> str:
 def _character(character: str) -> str:
     if character in _COMMANDS or character.isascii():
         return _COMMANDS.get(character, character)
-    letter, *marks = unicodedata.normalize("NFD", character)
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", character)
+    letter, marks = parts[0], parts[1:]
+    if letter.isascii() and letter.isalpha() and marks in _ACCENTS:
+        return f"\\{_ACCENTS[marks]}{{{letter}}}"
     return f"{{[}}U+{ord(character):04X}{{]}}"  # pdfLaTeX would stop at it
 
 
-def _header(header: str, is_text: bool) -> str:
-    lines = textwrap.wrap(header, 14, break_on_hyphens=False)
-    if len(lines) < 2:
-        return escaped(header)
-    stacked = r" \\ ".join(map(escaped, lines))
-    return rf"\shortstack[{'l' if is_text else 'r'}]{{{stacked}}}"
-
-
-def _cell(cell: Cell) -> str:
-    text = escaped(cell.text)
+def _cell(cell: Cell, side: str) -> str:
+    lines = _wrapped(cell.text, _CELL_WIDTH)
     if cell.value is not None and cell.value < 0:
-        text = text.replace("{-}", "$-$", 1)
+        lines = [line.replace("{-}", "$-$", 1) for line in lines]
     command = {"best": r"\textbf", "failed": r"\textit"}.get(cell.tone or "")
-    return f"{command}{{{text}}}" if command and text else text
+    return _stacked([f"{command}{{{line}}}" for line in lines] if command else lines, side, "t")
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    return [escaped(line) for line in textwrap.wrap(text, width, break_on_hyphens=False)]
+
+
+def _stacked(lines: list[str], side: str, anchor: str) -> str:
+    """Several lines in one cell, as l and r columns do not wrap."""
+    body = r" \\ ".join(lines)
+    if len(lines) < 2:
+        return body
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{body}\end{{tabular}}"

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from svmbench._report.document import Cell, Document, Gallery, Section, Table
 from svmbench._report.text import counted, printable
 
-_MOST_ROWS_OPEN = 48
 _MOST_ROWS = 320  # GitHub stops rendering a page near 500 kB
 # Markup anywhere, an underscore outside a word, and the makings of a link or an emoji's name.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=(?i:www))\.")
@@ -17,6 +16,7 @@ def page(document: Document) -> str:
     blocks = ["# SVM solver benchmark", escaped(document.scope)]
     blocks += _bullets("Findings", document.findings)
     blocks += _bullets("Recommendation", document.recommendation)
+    blocks += _bullets("Failures", document.failures)
     for section in document.sections:
         blocks += [f"## {escaped(section.content.title)}", escaped(section.content.caption)]
         blocks += _body(section)
@@ -38,14 +38,14 @@ def _body(section: Section) -> Iterator[str]:
     if isinstance(content, Gallery):
         yield "\n".join(
             f"![{escaped(chart.title)}](figures/{name}.svg)"
-            for name, chart in zip(section.files, content.charts, strict=True)
+            for name, chart in section.charts().items()
         )
         return
-    name, rows = section.files[0], counted(len(content.rows), "row")
+    name, rows = section.name, counted(len(content.rows), "row")
     links = f"[CSV](tables/{name}.csv) · [LaTeX](tables/{name}.tex)"
     if len(content.rows) > _MOST_ROWS:
         yield f"Its {rows} are too many for this page: {links}"
-    elif len(content.rows) > _MOST_ROWS_OPEN:
+    elif content.is_long:
         yield from (f"<details><summary>{rows}</summary>", _table(content), "</details>", links)
     else:
         yield from (_table(content), links)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from svmbench._report import text
 from svmbench._report.document import Cell, Row, Table
-from svmbench._report.results import Results, gap_of, grouped, has_failed, in_order
+from svmbench._report.results import Results, gap_of, grouped, in_order, is_unearned
 from svmbench._report.tables import cells
 
 
@@ -87,7 +87,7 @@ def defaults(results: Results) -> Table:
         for tol, records in sorted(grouped(by_solver[solver], lambda r: r.tol).items()):
             claims = [record for record in records if record.claim == "solved"]
             gaps = sorted(map(gap_of, claims))
-            unearned = sum(map(has_failed, claims))
+            unearned = sum(map(is_unearned, claims))
             row = [
                 *(Cell(solver), cells.target(tol), cells.count(len(records))),
                 cells.count(len(claims)),

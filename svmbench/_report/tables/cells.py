@@ -38,8 +38,8 @@ def gap(record: Record | None) -> Cell:
     return replace(small(record.relative_gap), tone="failed" if has_failed(record) else None)
 
 
-def memory(record: Record | None) -> Cell:
-    return number(record and record.peak_memory_mb, lambda mb: f"{mb:,.0f}" if mb >= 1 else "<1")
+def memory(record: Record) -> Cell:
+    return number(record.peak_memory_mb, lambda mb: f"{mb:,.0f}" if mb >= 1 else "<1")
 
 
 def claim(record: Record) -> Cell:

@@ -19,12 +19,12 @@ def summary(results: Results) -> Table:
             arena.label,
             [
                 Cell(s.solver, tone="best" if place == 0 and s.certified else None),
-                Cell(results.formulations.get(s.solver, "")),
-                cells.count(s.entered),
                 cells.number(s.certified / s.entered, text.percent),
+                cells.number(s.mean_seconds if s.certified else None, text.duration),
                 cells.count(s.wins),
-                cells.number(s.mean_seconds or None, text.duration),
+                cells.count(s.entered),
                 cells.small(s.median_gap),
+                Cell(results.formulations.get(s.solver, "")),
             ],
         )
         for arena in results.arenas
@@ -39,11 +39,10 @@ def summary(results: Results) -> Table:
         ),
         group_header="problems and target",
         headers=[
-            *("solver", "formulation", "problems", "certified"),
-            *("fastest on", "mean time", "median gap"),
+            *("solver", "certified", "mean time", "fastest on"),
+            *("problems", "median gap", "formulation"),
         ],
         rows=rows,
-        text_columns=2,
     )
 
 

@@ -70,9 +70,8 @@ def speedups(results: Results) -> Table:
     for label, matches in _all_matches(results):
         for match in matches:
             row = [
-                *(Cell(match.case.label), Cell(match.ours.solver)),
-                *(_time(match.ours, None), _time(match.peer, match.case)),
-                cells.number(match.ratio, text.ratio),
+                *(Cell(match.case.label), cells.number(match.ratio, text.ratio)),
+                *(Cell(match.ours.solver), _time(match.ours, None), _time(match.peer, match.case)),
                 *(cells.memory(match.ours), cells.memory(match.peer)),
             ]
             rows.append(Row(label, row))
@@ -80,8 +79,8 @@ def speedups(results: Results) -> Table:
         if ratios and len(matches) > 1:
             over = "" if len(ratios) == len(matches) else f", {len(ratios)} of {len(matches)}"
             mean = statistics.geometric_mean(ratios)
-            row = [Cell(f"geometric mean{over}", tone="best"), Cell(), Cell(), Cell()]
-            rows.append(Row(label, [*row, Cell(text.ratio(mean), mean, "best"), Cell(), Cell()]))
+            row = [Cell(f"geometric mean{over}", tone="best"), Cell(text.ratio(mean), mean, "best")]
+            rows.append(Row(label, row + [Cell()] * 5))
     return Table(
         title="Speed-up on each problem",
         caption=(
@@ -89,9 +88,8 @@ def speedups(results: Results) -> Table:
             "best gap and the time that this took, and gives no ratio. MiB is peak memory."
         ),
         group_header="comparison",
-        headers=["problem", "ours", "our time", "peer's time", "speed-up", "our MiB", "peer's MiB"],
+        headers=["problem", "speed-up", "ours", "our time", "peer's time", "our MiB", "peer's MiB"],
         rows=rows,
-        text_columns=2,
     )
 
 
@@ -101,10 +99,11 @@ def speedup_summary(results: Results) -> Table:
         ratios = [match.ratio for match in matches if match.ratio]
         spread = [statistics.geometric_mean(ratios), min(ratios), max(ratios)] if ratios else []
         row = [
-            *(Cell(label), cells.count(len(matches))),
+            Cell(label),
+            *([cells.number(value, text.ratio) for value in spread] or [Cell("none")] * 3),
+            cells.count(len(matches)),
             cells.count(sum(match.ours.status != "certified" for match in matches)),
             cells.count(sum(match.peer.status != "certified" for match in matches)),
-            *([cells.number(value, text.ratio) for value in spread] or [Cell()] * 3),
         ]
         rows.append(Row("", row))
     return Table(
@@ -113,7 +112,7 @@ def speedup_summary(results: Results) -> Table:
             "The peer's time over ours at equal certified accuracy: the geometric mean and the "
             "range, over the problems on which both were certified. Above 1, ours is faster."
         ),
-        headers=["comparison", "problems", "ours missed", "peer missed", "mean", "least", "most"],
+        headers=["comparison", "mean", "least", "most", "problems", "ours missed", "peer missed"],
         rows=rows if len(results.problems) > 1 else [],
     )
 
