@@ -39,7 +39,7 @@ def layouts(problem: Problem) -> list[Options]:
     share = (X.count_nonzero() if sparse.issparse(X) else np.count_nonzero(X)) / entries
     if sparse.issparse(X) and (share < _THINNEST or not fits(_DENSE_BYTES * entries)):
         return [SPARSE]
-    return [DENSE] if share > _FULLEST else [DENSE, SPARSE]
+    return [DENSE] if share > _FULLEST else [SPARSE, DENSE]
 
 
 def in_layout(problem: Problem, settings: Settings, options: Options, solve: Solve) -> Solution:

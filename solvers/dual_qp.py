@@ -3,7 +3,7 @@
     max Σ αᵢ − ½ ΣΣ αᵢαⱼyᵢyⱼK(xᵢ, xⱼ)    s.t. 0 ≤ αᵢ ≤ C,  Σ αᵢyᵢ = 0
 
 ω and γ are then recovered from α. With the linear kernel, ω = Σ αᵢyᵢxᵢ joins the constraints, so
-that no n × n matrix is formed. Other tasks use the terms of `Hinges`.
+that K is formed only if it is smaller than X. Other tasks use the terms of `Hinges`.
 
 Stellato, Banjac, Goulart, Bemporad and Boyd, "OSQP: an operator splitting solver for quadratic
 programs", 2020.
@@ -11,6 +11,7 @@ programs", 2020.
 
 import contextlib
 import io
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -19,7 +20,7 @@ import numpy as np
 import osqp
 from scipy import sparse
 
-from svmbench.solvers._answers import no_progress, overlap_proof
+from svmbench.solvers._qp import common_point, no_progress, overlap_proof, require_room
 from svmbench.solvers._tuning import Ladder, Options, search, tolerances, tuned
 from svmbench.solvers.interface import (
     KERNELS,
@@ -33,11 +34,11 @@ from svmbench.solvers.interface import (
     Solution,
     SolverInfo,
     hinges_of,
+    measure,
     on_centred_features,
     recover,
 )
-from svmbench.solvers.interface.bounds import INSEPARABLE, margin_bound, radius
-from svmbench.solvers.interface.memory import require_memory
+from svmbench.solvers.interface.bounds import radius
 from svmbench.solvers.interface.objectives import repair
 from svmbench.solvers.interface.recovery import scores_and_norm
 
@@ -52,11 +53,19 @@ INFO = SolverInfo(
     library=True,
 )
 
-_BYTES_PER_ENTRY = 80  # of K: itself, its sparse copies, and the factor of OSQP's KKT system
+_SUSPECT = 1e-3  # hulls this close, as a share of the data's radius, may well overlap
+_FIXED_OPTIONS = {
+    "max_iter": 2**31 - 1,
+    # Polishing solves the KKT equations on the active set, which supplies the last digits.
+    "polishing": True,
+    "polish_refine_iter": 30,
+    "delta": 1e-9,
+    # Both forms have a solution, so any report of infeasibility is a false alarm.
+    "eps_prim_inf": 1e-15,
+    "eps_dual_inf": 1e-15,
+}
 _CLAIMS: dict[str, Claim] = {
     "solved": "solved",
-    "dual infeasible": "infeasible",
-    "dual infeasible inaccurate": "infeasible",
     "run time limit reached": "time_limit",
     "maximum iterations reached": "iteration_limit",
 }
@@ -75,9 +84,7 @@ class QuadraticProgram:
 
 @on_centred_features
 def solve(problem: Problem, settings: Settings) -> Solution:
-    if not problem.is_linear:
-        entries = len(hinges_of(problem)) ** 2
-        require_memory(_BYTES_PER_ENTRY * entries, "dual-qp", "the kernel matrix")
+    require_room(problem, "dual-qp")
     ladder = Ladder([{"eps": eps} for eps in tolerances(1e-1, 1e-12)])
     run = partial(_run, problem)
     return tuned(settings, run, partial(search, problem, settings, run, ladder))
@@ -85,23 +92,19 @@ def solve(problem: Problem, settings: Settings) -> Solution:
 
 def _run(problem: Problem, options: Options, deadline: Deadline) -> Solution:
     hinges = hinges_of(problem)
-    if hinges.hard:
-        program = nearest_points_form(dual_form(problem, radius(problem) or 1.0), len(hinges))
-    else:
-        program = dual_form(problem)
+    program = nearest_points_form(problem) if hinges.hard else dual_form(problem)
     result = _osqp(program, options, deadline)
     claim = _CLAIMS.get(result.info.status, "time_limit" if deadline.passed else "stalled")
     alpha, iterations = result.x[: len(hinges)], result.info.iter
-    if claim == "infeasible" or not np.isfinite(alpha).all():
+    if "infeasible" in result.info.status or not np.isfinite(alpha).all():
         return no_progress(problem, claim, iterations)
-    if hinges.hard:
-        alpha = repair(hinges, alpha)
-        coef = hinges.coefficients(alpha)
-        _, norm_sq = scores_and_norm(problem, problem.X.T @ coef if problem.is_linear else coef)
-        if margin_bound(hinges, alpha, norm_sq) <= INSEPARABLE * radius(problem):
-            return overlap_proof(problem, alpha, iterations)
-        alpha *= alpha.sum() / (norm_sq or 1.0)  # the multiple of α at which the dual is largest
-    return replace(recover(problem, alpha), claim=claim, iterations=iterations)
+    if not hinges.hard:
+        return replace(recover(problem, alpha), claim=claim, iterations=iterations)
+
+    solution = recover(problem, _best_multiple(problem, repair(hinges, alpha)))
+    if not deadline.passed and (proof := _overlap(problem, solution, iterations)):
+        return proof
+    return replace(solution, claim=claim, iterations=iterations)
 
 
 def dual_form(problem: Problem, length: float = 1.0) -> QuadraticProgram:
@@ -111,7 +114,7 @@ def dual_form(problem: Problem, length: float = 1.0) -> QuadraticProgram:
     box_and_balance = sparse.vstack([sparse.eye_array(m), sparse.csr_array(sign[None, :])])
     low = np.append(np.zeros(m), hinges.balance)
     high = np.append(hinges.cost, hinges.balance)
-    if not problem.is_linear:
+    if not problem.is_linear or m * m < X.size:  # then K is no larger than the data
         Q = problem.kernel.matrix(X, X) * np.outer(sign / length, sign / length)
         return QuadraticProgram(np.triu(Q), -hinges.target, box_and_balance, low, high)
 
@@ -126,24 +129,44 @@ def dual_form(problem: Problem, length: float = 1.0) -> QuadraticProgram:
     )
 
 
-def nearest_points_form(dual: QuadraticProgram, n_terms: int) -> QuadraticProgram:
-    """min ½‖Σ αᵢyᵢφ(xᵢ)‖² with Σα fixed: the distance between the classes' convex hulls."""
-    total = sparse.csr_array([np.arange(len(dual.q)) < n_terms], dtype=np.float64)
+def nearest_points_form(problem: Problem) -> QuadraticProgram:
+    """min ½‖Σ αᵢyᵢφ(xᵢ)‖² with Σα fixed: the distance between the classes' convex hulls.
+
+    The hard margin's α is a multiple of this one. Its own dual can be unbounded; this cannot.
+    """
+    dual, m = dual_form(problem, radius(problem) or 1.0), len(hinges_of(problem))
+    total = sparse.csr_array([np.arange(len(dual.q)) < m], dtype=np.float64)
     return QuadraticProgram(
         P=dual.P,
         q=np.zeros_like(dual.q),
         A=sparse.vstack([dual.A, total]),
-        low=np.append(dual.low, n_terms),
-        high=np.append(dual.high, n_terms),
+        low=np.append(dual.low, m),
+        high=np.append(dual.high, m),
     )
+
+
+def _best_multiple(problem: Problem, alpha: Floats) -> Floats:
+    """The multiple of α at which the hard margin's dual, Σα − ½‖Σαyφ‖², is largest."""
+    coef = hinges_of(problem).coefficients(alpha)
+    _, norm_sq = scores_and_norm(problem, problem.X.T @ coef if problem.is_linear else coef)
+    return alpha * float(alpha.sum() / norm_sq) if norm_sq > 0 else alpha
+
+
+def _overlap(problem: Problem, solution: Solution, iterations: int) -> Solution | None:
+    """A proof that the classes overlap, if OSQP's answer suggests that and it is so."""
+    bounds = measure(problem, solution)
+    if math.isfinite(bounds.upper) or (bounds.margin_bound or 0.0) > _SUSPECT * radius(problem):
+        return None
+    # OSQP closes the last digits between touching hulls very slowly, so least squares does it.
+    alpha = bounds.alpha if bounds.inseparable else common_point(problem)
+    proof = overlap_proof(problem, alpha, iterations)
+    return proof if measure(problem, proof).inseparable else None
 
 
 def _osqp(program: QuadraticProgram, options: Options, deadline: Deadline) -> Any:
     chosen: dict[str, float] = {}
     if options:
-        eps = options["eps"]
-        chosen = {"eps_abs": eps, "eps_rel": eps, "eps_dual_inf": min(eps, 1e-4)}
-        chosen |= {"max_iter": 2**31 - 1, "polishing": True, "polish_refine_iter": 10}
+        chosen = {**_FIXED_OPTIONS, "eps_abs": options["eps"], "eps_rel": options["eps"]}
     P, A = sparse.csc_matrix(program.P), sparse.csc_matrix(program.A)
     solver = osqp.OSQP()
     with contextlib.redirect_stdout(io.StringIO()):  # it prints even when told not to

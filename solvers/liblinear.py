@@ -9,6 +9,7 @@ A larger B comes nearer to the true problem and converges more slowly. It return
 Fan, Chang, Hsieh, Wang and Lin, "LIBLINEAR: a library for large linear classification", 2008.
 """
 
+import math
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -43,6 +44,7 @@ _SCALINGS = (1.0, 3.0, 10.0, 30.0, 100.0)  # B
 _TOLERANCES = tolerances(10.0, 1e-10)
 _PATIENCE = 4  # rungs; the penalty on γ puts a floor under the gap
 _TRIAL_EPOCHS = 10
+_TRIES = 12  # a second layout may search for this many times the first one's run
 
 
 def solve(problem: Problem, settings: Settings) -> Solution:
@@ -51,24 +53,28 @@ def solve(problem: Problem, settings: Settings) -> Solution:
 
 
 def _find(problem: Problem, settings: Settings, run: Run, deadline: Deadline) -> Attempt:
-    """Raise B until the gap can be met, and keep the faster layout at that B."""
+    """In each layout, raise B until the gap can be met. The faster of those runs wins."""
     lower = _lower_bound(problem, settings, deadline)
-    attempts = []
-    for scaling in _SCALINGS:
-        for layout in layouts(problem):
+    attempts: list[Attempt] = []
+    winner, fastest = None, math.inf
+    for layout in layouts(problem):
+        turn = Deadline(min(deadline.remaining, _TRIES * fastest))
+        for scaling in _SCALINGS:
             rungs = [{"tol": tol, "intercept_scaling": scaling, **layout} for tol in _TOLERANCES]
             ladder = Ladder(rungs, first=2, patience=_PATIENCE)
-            share = Deadline(deadline.remaining / 2)  # a hopeless choice must not use all the time
-            paced = Paced(run, _TRIAL_EPOCHS)
-            attempts.append(search(problem, settings, paced, ladder, share, lower))
-        if passes := [attempt for attempt in attempts if attempt.passed]:
-            return passes[0] if len(passes) == 1 else min(passes, key=partial(_seconds, run))
-        if deadline.passed:
-            break
-    best = min(attempts, key=lambda attempt: attempt.miss)
+            share = Deadline(turn.remaining / 2)  # a hopeless B must not use up all the time
+            latest = search(problem, settings, Paced(run, _TRIAL_EPOCHS), ladder, share, lower)
+            attempts.append(latest)
+            if latest.passed and (seconds := _seconds(run, latest)) < fastest:
+                winner, fastest = latest, seconds
+            if latest.passed or turn.passed:
+                break
+    if winner is not None:
+        return winner
+    nearest = min(attempts, key=lambda attempt: attempt.miss)
     if any(attempt.solution.claim == "time_limit" for attempt in attempts):
-        return best._replace(solution=replace(best.solution, claim="time_limit"))
-    return best
+        return nearest._replace(solution=replace(nearest.solution, claim="time_limit"))
+    return nearest
 
 
 def _lower_bound(problem: Problem, settings: Settings, deadline: Deadline) -> float:

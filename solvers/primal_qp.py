@@ -10,23 +10,22 @@ Goulart and Chen, "Clarabel: an interior-point solver for conic programs with qu
 objectives", 2024.
 """
 
-from dataclasses import replace
+import math
 from functools import partial
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import cvxpy as cp
 import numpy as np
-from scipy.linalg import lapack
 
-from svmbench.solvers._answers import no_progress, overlap_proof
+from svmbench.solvers._qp import kernel_factor, no_progress, overlap_proof, require_room
 from svmbench.solvers._tuning import Ladder, Options, rungs_across, search, tolerances, tuned
 from svmbench.solvers.interface import (
     KERNELS,
     TASKS,
     Claim,
     Deadline,
-    Floats,
+    Hinges,
     Matrix,
     Problem,
     Settings,
@@ -36,7 +35,6 @@ from svmbench.solvers.interface import (
     on_centred_features,
 )
 from svmbench.solvers.interface.bounds import radius
-from svmbench.solvers.interface.memory import require_memory
 from svmbench.solvers.interface.problem import alpha_per_row
 from svmbench.solvers.interface.recovery import clear_slack
 
@@ -52,8 +50,8 @@ INFO = SolverInfo(
 )
 
 _LOOSEST, _TIGHTEST = 1e-1, 1e-14
-_BYTES_PER_ENTRY = 120  # of K: the factor, cvxpy's copies of it, and Clarabel's KKT system
-_RESULT = ("x", "z", "s", "obj_val", "solve_time", "iterations")
+_PROOF_TOL = 1e-12  # Clarabel's certificate of infeasibility must be sharp enough for the judge
+_RESULT_FIELDS = ("x", "z", "s", "obj_val", "solve_time", "iterations")
 _CLAIMS: dict[str, Claim] = {
     "Solved": "solved",
     "PrimalInfeasible": "infeasible",
@@ -63,11 +61,18 @@ _CLAIMS: dict[str, Claim] = {
 }
 
 
+class Model(NamedTuple):
+    """A cvxpy problem, and the parts of it that hold the answer."""
+
+    program: Any
+    weights: Any
+    intercept: Any
+    margins: Any
+
+
 @on_centred_features
 def solve(problem: Problem, settings: Settings) -> Solution:
-    if not problem.is_linear:
-        entries = problem.n_samples * len(hinges_of(problem))
-        require_memory(_BYTES_PER_ENTRY * entries, "primal-qp", "a factor of the kernel matrix")
+    require_room(problem, "primal-qp")
     rungs = [{"tol": tol} for tol in tolerances(_LOOSEST, _TIGHTEST)]
     ladder = Ladder(rungs, first=rungs_across(_LOOSEST / settings.tol))
     run = partial(_run, problem, settings.threads)
@@ -77,31 +82,30 @@ def solve(problem: Problem, settings: Settings) -> Solution:
 def _run(problem: Problem, threads: int, options: Options, deadline: Deadline) -> Solution:
     hinges = hinges_of(problem)
     features = problem.X if problem.is_linear else kernel_factor(problem)
-    # Clarabel's tolerances are partly absolute, so the units are chosen to bring the objective
-    # near 1: costs of at most 1, or for a hard margin data of radius 1.
-    length = (radius(problem) or 1.0) if hinges.hard else 1.0
-    unit = 1.0 if hinges.hard else min(float(hinges.cost.max()), float(hinges.cost.max()) ** 0.5)
+    length, unit = _units(problem)
+    model = slack_form(hinges, features / length, unit)
+    status, iterations = _clarabel(model.program, options, threads, deadline)
+    claim = _CLAIMS.get(status, "stalled")
+    if model.weights.value is None or (claim == "infeasible" and not hinges.hard):
+        return no_progress(problem, claim, iterations)
 
-    model, weights, intercept, margins = slack_form(problem, features / length, unit)
-    result = _clarabel(model, options, threads, deadline)
-    claim = _CLAIMS.get(str(result.status), "stalled")
-    if not np.isfinite([*result.x, *result.z]).all():
-        return no_progress(problem, claim, result.iterations)
-    alpha = margins.dual_value * unit / length**2
-    if claim == "infeasible" and hinges.hard:
-        return overlap_proof(problem, alpha, result.iterations)
+    alpha = model.margins.dual_value * unit / length**2
+    if claim == "infeasible":
+        return overlap_proof(problem, alpha, iterations)
     solution = Solution(
-        weights=weights.value / length if problem.is_linear else None,
+        weights=model.weights.value / length if problem.is_linear else None,
+        # ω = Σ αₖsₖφ(xₖ) holds at the optimum, and is steadier than undoing the factor.
         coef=None if problem.is_linear else hinges.coefficients(alpha),
-        intercept=intercept.value,
+        intercept=model.intercept.value,
         alpha=alpha_per_row(problem, alpha),
-        iterations=result.iterations,
+        claim=claim,
+        iterations=iterations,
     )
-    return replace(clear_slack(problem, solution), claim=claim)
+    return clear_slack(problem, solution)
 
 
-def slack_form(problem: Problem, features: Matrix, unit: float) -> tuple[Any, Any, Any, Any]:
-    hinges = hinges_of(problem)
+def slack_form(hinges: Hinges, features: Matrix, unit: float) -> Model:
+    """The primal, with its objective measured in units of `unit`."""
     weights, intercept = cp.Variable(features.shape[1]), cp.Variable()
     signed_scores = cp.multiply(hinges.sign, hinges.per_term(features) @ weights + intercept)
     objective = 0.5 * cp.sum_squares(weights) + hinges.balance * intercept
@@ -111,26 +115,29 @@ def slack_form(problem: Problem, features: Matrix, unit: float) -> tuple[Any, An
         slack = cp.Variable(len(hinges), nonneg=True)
         margins = signed_scores >= hinges.target - slack
         objective += hinges.cost @ slack
-    return cp.Problem(cp.Minimize(objective / unit), [margins]), weights, intercept, margins
+    return Model(cp.Problem(cp.Minimize(objective / unit), [margins]), weights, intercept, margins)
 
 
-def kernel_factor(problem: Problem) -> Floats:
-    """An L with K = LLᵀ and as many columns as K has rank, by Cholesky with pivoting."""
-    K = problem.kernel.matrix(problem.X, problem.X)
-    triangle, pivots, rank, _ = lapack.dpstrf(K.T, lower=True, overwrite_a=True)
-    return np.asarray(np.tril(triangle[:, : max(rank, 1)])[np.argsort(pivots)])
+def _units(problem: Problem) -> tuple[float, float]:
+    """Units for the features and the objective, since Clarabel's tolerances are partly absolute."""
+    hinges = hinges_of(problem)
+    if hinges.hard:
+        return radius(problem) or 1.0, 1.0
+    # At a large C the optimum lies between 1 (separable) and C (overlapping): aim for the middle.
+    C = float(hinges.cost.max())
+    return 1.0, min(C, math.sqrt(C))
 
 
-def _clarabel(model: Any, options: Options, threads: int, deadline: Deadline) -> Any:
-    """Solve, and fill the model with Clarabel's last iterate whatever its status."""
-    data, chain, inverse = model.get_problem_data(cp.CLARABEL, solver_opts={})
+def _clarabel(program: Any, options: Options, threads: int, deadline: Deadline) -> tuple[str, int]:
+    """Solve, leave the last iterate in the variables, and return the status and iterations."""
+    data, chain, inverse = program.get_problem_data(cp.CLARABEL, solver_opts={})
     chosen = {"time_limit": deadline.remaining, "max_threads": threads}
     if options:
-        tol = options["tol"]
-        chosen |= {"tol_gap_abs": tol, "tol_gap_rel": tol, "tol_feas": tol}
-        chosen |= {"tol_infeas_rel": min(tol, 1e-12)}
-    result = chain.solve_via_data(model, data, solver_opts=chosen)
-    # cvxpy drops the vectors of a run that failed. They are still evidence for the judge.
-    kept = SimpleNamespace(**{name: getattr(result, name) for name in _RESULT}, status="Solved")
-    model.unpack_results(kept, chain, inverse)
-    return result
+        chosen |= dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), options["tol"])
+        chosen["tol_infeas_rel"] = min(options["tol"], _PROOF_TOL)
+    result = chain.solve_via_data(program, data, solver_opts=chosen)
+    if np.isfinite(result.x).all() and np.isfinite(result.z).all():
+        # cvxpy drops the vectors of a run that failed, but the judge can still use them.
+        kept = {name: getattr(result, name) for name in _RESULT_FIELDS}
+        program.unpack_results(SimpleNamespace(**kept, status="Solved"), chain, inverse)
+    return str(result.status), result.iterations
