@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from svmbench.datasets import Dataset
 
+_TABLE_WIDTH = 100  # what the tables are laid out for; a file or a pipe has the room
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -35,7 +36,10 @@ def console(*, stderr: bool = False) -> "Console":
     """A Rich console that prints every string as it is."""
     from rich.console import Console
 
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    screen = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not screen.is_terminal:
+        screen.width = max(screen.width, _TABLE_WIDTH)
+    return screen
 
 
 @contextmanager
