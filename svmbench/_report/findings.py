@@ -16,7 +16,7 @@ from svmbench._report.results import (
     grouped,
     in_order,
     is_unearned,
-    middle,
+    main_target,
 )
 
 
@@ -36,7 +36,10 @@ def scope(results: Results) -> str:
 
 def findings(results: Results) -> list[str]:
     pools = grouped(results.arenas, lambda arena: (arena.kernel, arena.setup)).values()
-    arenas = [a for pool in pools for a in pool if a.tol == middle(a.tol for a in pool)]
+    arenas = []
+    for pool in pools:
+        tol = main_target(race for arena in pool for race in arena.races)
+        arenas += [arena for arena in pool if arena.tol == tol]
     return [
         *(_who_wins(results, arena) for arena in arenas),
         *(sentence for arena in arenas for sentence in _primal_or_dual(arena)),

@@ -18,7 +18,7 @@ from svmbench._report.results import (
     has_failed,
     most_accurate,
 )
-from svmbench._report.standings import is_clear, standings
+from svmbench._report.standings import Standing, is_clear, standings
 
 
 def recommendation(results: Results) -> list[str]:
@@ -69,15 +69,18 @@ def _over_many(arena: Arena) -> str:
     best, quickest = table[0], max(table, key=lambda standing: standing.wins)
     if not best.certified:
         return f"{arena.label}: no solver got there."
-    advice = f"{arena.label}: use {best.solver}, certified on {best.certified} of {best.entered}"
-    if len(table) > 1:
-        advice += f" and fastest on {best.wins}"
+    advice = f"{arena.label}: use {_record_of(best, len(table) > 1)}"
     if quickest is not best:
-        advice += (
-            f"; {quickest.solver} is fastest on {quickest.wins}, "
-            f"and certified on {quickest.certified} of {quickest.entered}"
-        )
+        advice += f"; {_record_of(quickest, True)} wins more often"
     return advice + "."
+
+
+def _record_of(standing: Standing, has_rivals: bool) -> str:
+    wins = f", fastest on {standing.wins}" if has_rivals else ""
+    return (
+        f"{standing.solver} (certified on {standing.certified} of {standing.entered}{wins}, "
+        f"mean time {text.duration(standing.mean_seconds)})"
+    )
 
 
 def _failures(results: Results) -> Iterator[str]:
@@ -127,7 +130,7 @@ def _declined(solver: str, cells: list[tuple[Case, Record]], n_problems: int) ->
     what = "the problem" if n_problems == 1 else text.counted(count, "problem")
     reasons = list(dict.fromkeys(_brief(record.reason) for _, record in cells))
     example = ", for example" if len(reasons) > 1 else ""
-    reason = reasons[0].removeprefix(f"{solver} ")
+    reason = reasons[0].removeprefix(f"{solver} ").partition("; ")[0]  # the rest names another
     return f"{solver} declined {what}{example}: {reason or 'unsupported'}."
 
 

@@ -1,6 +1,7 @@
 """The records, arranged by problem. Times meet only inside one Case or one Arena."""
 
 import math
+import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
@@ -126,6 +127,11 @@ class Race:
         return sorted(timed, key=certified_time)
 
     @property
+    def is_contested(self) -> bool:
+        """Whether several solvers were asked, even if all but one declined."""
+        return sum(record.tol == self.tol for record in self.case.tuned) > 1
+
+    @property
     def winner(self) -> Record | None:
         return self.finishers[0] if self.finishers else None
 
@@ -209,7 +215,9 @@ class Results:
 
     @cached_property
     def arenas(self) -> list[Arena]:
-        races = (race for c in self.cases if not c.is_infeasible for race in c.races.values())
+        races = [race for c in self.cases if not c.is_infeasible for race in c.races.values()]
+        # A solver that ran alone has won nothing, unless that is all there is to report.
+        races = [race for race in races if race.is_contested] or races
         pools = grouped(races, lambda race: (race.case.model.kernel, race.case.setup, race.tol))
         arenas = [Arena(*key, races) for key, races in pools.items()]
         return sorted(arenas, key=lambda a: (a.setup.label, a.kernel != "linear", a.kernel, -a.tol))
@@ -267,7 +275,7 @@ class Results:
         return setups
 
 
-def middle(tols: Iterable[float]) -> float:
-    """The target to show where there is room for one: the tighter of the middle two."""
-    ordered = sorted(set(tols), reverse=True)
-    return ordered[len(ordered) // 2]
+def main_target(races: Iterable[Race]) -> float:
+    """The one to show where there is room for one: the commonest, or the middle one of those."""
+    commonest = sorted(statistics.multimode(race.tol for race in races), reverse=True)
+    return commonest[len(commonest) // 2]

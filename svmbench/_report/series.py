@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from svmbench._records import Record
-from svmbench._report.results import Case, Model, Results, certified_time, grouped, in_order
+from svmbench._report.results import Case, Model, Race, Results, certified_time, grouped, in_order
 
 FITTED_SIZES = 3  # the exponent uses the largest sizes, as fixed costs flatten the smallest
 _LEAST_SPAN = 2  # sizes closer than this factor give a slope that is all noise
@@ -21,11 +21,15 @@ class Series:
 
     @property
     def solvers(self) -> list[str]:
-        return in_order(s for c in self.cases for race in c.races.values() for s in race.cells)
+        return in_order(solver for race in self.races for solver in race.cells)
 
     @property
     def tols(self) -> list[float]:
-        return sorted({tol for case in self.cases for tol in case.races}, reverse=True)
+        return sorted({race.tol for race in self.races}, reverse=True)
+
+    @property
+    def races(self) -> list[Race]:
+        return [race for case in self.cases for race in case.races.values()]
 
     @property
     def sizes(self) -> list[int]:
@@ -81,15 +85,17 @@ def cost_series(results: Results) -> list[Series]:
     ]
 
 
-def shape_grids(results: Results) -> list[Series]:
-    """Cases that fill at least two rows and two columns of a grid of n and d."""
+def shape_grids(results: Results) -> list[tuple[Series, float]]:
+    """Cases that fill two or more rows and columns of a grid of n and d, at one target."""
+    races = (race for case in results.cases for race in case.races.values() if race.is_contested)
     found = []
-    for (model, setup), cases in grouped(results.cases, lambda c: (c.model, c.setup)).items():
-        shapes = {(case.n, case.d) for case in cases}
-        widths = grouped(shapes, lambda shape: shape[0])
-        on_grid = [case for case in cases if len(widths[case.n]) > 1]
+    for (model, setup, tol), alike in grouped(
+        races, lambda r: (r.case.model, r.case.setup, r.tol)
+    ).items():
+        widths = grouped({(race.case.n, race.case.d) for race in alike}, lambda shape: shape[0])
+        on_grid = [race.case for race in alike if len(widths[race.case.n]) > 1]
         if len({case.n for case in on_grid}) > 1:
-            found.append(_series(model, "", setup.label, on_grid))
+            found.append((_series(model, "", setup.label, on_grid), tol))
     return found
 
 

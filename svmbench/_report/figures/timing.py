@@ -16,7 +16,7 @@ from svmbench._report.results import (
     gap_of,
     grouped,
     in_order,
-    middle,
+    main_target,
 )
 from svmbench._report.series import FITTED_SIZES, Series, exponent, size_series, varied
 
@@ -31,7 +31,7 @@ def time_by_size(results: Results) -> Gallery:
     charts = []
     ranked = sorted(size_series(results), key=lambda series: -len(series.sizes))
     for series in varied([s for s in ranked if _has_times(s)], _MOST_CHARTS):
-        tol = middle(series.tols)
+        tol = main_target(series.races)
         title = f"{series.label}, gap {text.target(tol)}"
         charts.append(Chart(title, partial(_draw_sizes, results, series, tol, title)))
     return Gallery(
@@ -183,7 +183,7 @@ def _explain_failures(axes: "Axes", records: list[Record]) -> None:
 
 
 def _has_times(series: Series) -> bool:
-    tol = middle(series.tols) if series.tols else None
+    tol = main_target(series.races) if series.races else None
     cells = [r for s in series.solvers if tol for r in series.by_size(s, tol).values()]
     return any(_has_point(record) or _timed_out(record) for record in cells)
 

@@ -8,14 +8,14 @@ from svmbench._records import Record
 from svmbench._report import text
 from svmbench._report.document import Chart, Gallery
 from svmbench._report.figures import style
-from svmbench._report.results import Results, certified_time, grouped, has_failed, in_order, middle
-from svmbench._report.series import Series, shape_grids, typical, varied
+from svmbench._report.results import Results, certified_time, grouped, has_failed, in_order
+from svmbench._report.series import Series, shape_grids, typical
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _GENERAL_QPS = ["primal-qp", "dual-qp"]
-_MOST_GRIDS = 2
+_MOST_GRIDS = 3
 
 
 @dataclass(frozen=True)
@@ -30,23 +30,25 @@ class Square:
 
 
 def primal_dual_map(results: Results) -> Gallery:
-    charts = []
-    grids = sorted(shape_grids(results), key=lambda grid: -len(grid.cases))
-    for grid in varied([grid for grid in grids if len(grid.solvers) > 1], _MOST_GRIDS):
-        contests = [("", grid.solvers, tol) for tol in grid.tols]
+    grids = sorted(shape_grids(results), key=lambda pair: (-len(pair[0].cases), pair[1]))[
+        :_MOST_GRIDS
+    ]
+    contests = [(grid, tol, grid.solvers, "") for grid, tol in grids]
+    for grid, tol in grids[:1]:
         if set(_GENERAL_QPS) < set(grid.solvers):
-            contests.append((": primal-qp against dual-qp", _GENERAL_QPS, middle(grid.tols)))
-        for restriction, solvers, tol in contests:
-            if found := squares(grid, solvers, tol):
-                title = f"{grid.label}, gap {text.target(tol)}{restriction}"
-                width = max(4.6, 0.9 + 0.76 * len({square.n for square in found}))
-                charts.append(Chart(title, partial(_draw, results, found, title), width))
+            contests.append((grid, tol, _GENERAL_QPS, ": primal-qp against dual-qp"))
+    charts = []
+    for grid, tol, solvers, restriction in contests:
+        if found := squares(grid, solvers, tol):
+            title = f"{grid.label}, gap {text.target(tol)}{restriction}"
+            width = max(4.6, 0.9 + 0.76 * len({square.n for square in found}))
+            charts.append(Chart(title, partial(_draw, results, found, title), width))
     return Gallery(
         title="The primal/dual map",
         caption=(
-            "The fastest solver to a certified answer at each shape. A square gives its "
-            "name and formulation, its time, and how many times longer the next solver took (“alone” if no "
-            "other was certified). Blank squares were not run."
+            "The fastest solver to a certified answer at each shape. A square gives its name and "
+            "formulation, its time, and how many times as long the next solver took (“alone” if "
+            "no other was certified). Blank squares were not run."
         ),
         charts=charts,
     )

@@ -1,83 +1,96 @@
-"""Tables and sentences within 100 columns. Text is never read as Rich's markup."""
+"""Tables and sentences within 100 columns. Text is never read as Rich's markup.
 
-from collections.abc import Sequence
+Tables are laid out here because Rich's cannot span a group's heading across their columns.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Column
-from rich.table import Table as Grid
 from rich.text import Text
 
-from svmbench._report.document import Table
+from svmbench._report.document import Cell, Table
 from svmbench._report.text import printable
 
-_WIDTH = 100
-_GUTTER = 2
+WIDTH = 100
+_INDENT = "  "
+_NARROWEST = 8  # a column that had to wrap below this could not be read
 _STYLES = {"best": "bold green", "failed": "yellow", "aside": "dim", None: ""}
 
 
+def room(console: Console) -> int:
+    """A pipe has no width of its own, though Rich gives it one."""
+    return min(console.width, WIDTH) if console.is_terminal else WIDTH
+
+
 def print_table(console: Console, table: Table) -> None:
-    """Rich cannot span columns, so each group is a grid of its own, and all have equal widths."""
-    indent = [0] if table.group_header else []
-    widths = _widths(table, _room(console) - _GUTTER * len(indent))
+    indent = _INDENT if table.group_header else ""
+    widths, gutter = _layout(table, room(console) - len(indent))
 
-    def print_rows(rows: Sequence[Sequence[Text]], is_header: bool = False) -> None:
+    def lines(cells: Sequence[Cell]) -> Iterator[Text]:
         columns = [
-            Column(
-                width=width,
-                justify="left" if i < len(indent) + table.text_columns else "right",
-                vertical="bottom" if is_header else "top",
-                overflow="fold",
-            )
-            for i, width in enumerate([*indent, *widths])
+            _wrapped(console, cell.text, width, _STYLES[cell.tone])
+            for cell, width in zip(cells, widths, strict=True)
         ]
-        grid = Grid.grid(*columns, padding=(0, _GUTTER, 0, 0))
-        for row in rows:
-            grid.add_row(*(Text() for _ in indent), *row)
-        console.print(grid)
+        for parts in zip_longest(*columns, fillvalue=Text()):
+            aligned = [part.copy() for part in parts]
+            for i, part in enumerate(aligned):
+                part.align("left" if i < table.text_columns else "right", widths[i])
+            yield Text(indent) + Text(" " * gutter).join(aligned)
 
-    print_heading(console, table.title)
-    print_rows([[Text(printable(header), "dim") for header in table.headers]], is_header=True)
+    printed = [Text(), *_wrapped(console, table.title, room(console), "bold")]
+    printed += lines([Cell(header, tone="aside") for header in table.headers])
     for group, rows in table.groups():
-        if group:
-            print_line(console, group, "cyan")
-        print_rows([[Text(printable(c.text), _STYLES[c.tone]) for c in r.cells] for r in rows])
+        printed += _wrapped(console, group, room(console), "cyan")
+        printed += (line for row in rows for line in lines(row.cells))
+    _print(console, printed)
+
+
+def print_paragraph(console: Console, paragraph: str) -> None:
+    _print(console, [Text(), *_wrapped(console, paragraph, room(console))])
 
 
 def print_bullets(console: Console, title: str, sentences: Sequence[str]) -> None:
+    printed = [Text(), Text(title, "bold")]
+    for sentence in sentences:
+        lines = _wrapped(console, sentence, room(console) - len(_INDENT))
+        printed += (Text(_INDENT if i else "- ") + line for i, line in enumerate(lines))
     if sentences:
-        print_heading(console, title)
-        grid = Grid.grid(Column(width=2), Column(overflow="fold"))
-        for sentence in sentences:
-            grid.add_row("-", Text(printable(sentence)))
-        console.print(grid, width=_room(console))
+        _print(console, printed)
 
 
-def print_heading(console: Console, title: str) -> None:
-    console.print()
-    print_line(console, title, "bold")
+def _wrapped(console: Console, text: str, width: int, style: str = "") -> list[Text]:
+    whole = Text.assemble((printable(text), style))
+    if whole.cell_len <= width:
+        return [whole] if whole else []
+    lines = list(whole.wrap(console, width, overflow="fold"))
+    for line in lines:
+        line.rstrip()
+    return lines
 
 
-def print_line(console: Console, line: str, style: str = "") -> None:
-    console.print(Text(printable(line), style), width=_room(console), soft_wrap=False)
+def _print(console: Console, lines: list[Text]) -> None:
+    for line in lines:
+        line.rstrip()
+    console.print(Text("\n").join(lines), soft_wrap=True)
 
 
-def _room(console: Console) -> int:
-    return min(console.width, _WIDTH)
-
-
-def _widths(table: Table, room: int) -> list[int]:
-    """Where the table is too wide its headers wrap first, and then its widest columns."""
+def _layout(table: Table, available: int) -> tuple[list[int], int]:
+    """Widths and the gutter. To fit, headers wrap first, and then the widest columns."""
     headers = [printable(header) for header in table.headers]
     bodies = [
         max(cell_len(printable(row.cells[i].text)) for row in table.rows)
         for i in range(len(headers))
     ]
-    room -= _GUTTER * (len(headers) - 1)
-    widths = [max(body, cell_len(header)) for body, header in zip(bodies, headers, strict=True)]
-    if sum(widths) > room:
-        words = [max(map(cell_len, header.split()), default=1) for header in headers]
-        widths = [max(pair) for pair in zip(bodies, words, strict=True)]
-    while sum(widths) > room and max(widths) > 1:
-        widths[widths.index(max(widths))] -= 1
-    return widths
+    whole = [max(body, cell_len(header)) for body, header in zip(bodies, headers, strict=True)]
+    words = [max(map(cell_len, header.split()), default=1) for header in headers]
+    tight = [max(pair) for pair in zip(bodies, words, strict=True)]
+    gutters = len(headers) - 1
+    for widths, gutter in ((whole, 2), (tight, 2)):
+        if sum(widths) + gutter * gutters <= available:
+            return widths, gutter
+    gutter = 2 if max(tight) > 3 * _NARROWEST else 1  # phrases need more space between them
+    while sum(tight) + gutter * gutters > available and max(tight) > _NARROWEST:
+        tight[tight.index(max(tight))] -= 1
+    return tight, gutter

@@ -1,6 +1,7 @@
 """Tables of time."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 
 from svmbench._report import text
@@ -10,7 +11,7 @@ from svmbench._report.series import FITTED_SIZES, exponent, size_series
 from svmbench._report.standings import SHIFT, standings
 from svmbench._report.tables import cells
 
-_TARGETS_ACROSS = 3  # no more fit in 100 columns
+TARGETS_ACROSS = 3  # no more fit in 100 columns
 
 
 def summary(results: Results) -> Table:
@@ -46,14 +47,14 @@ def summary(results: Results) -> Table:
     )
 
 
-def overview(results: Results) -> Table:
+def overview(results: Results, with_objective: bool = True) -> Table:
     """Accuracy beside time, a row to a solver."""
-    tols = results.tols[-_TARGETS_ACROSS:]
+    tols = _commonest_targets(results)
     rows = []
     for case in results.cases:
         best = {record.solver: record for record in case.answers}
         for solver in in_order(record.solver for record in case.tuned if record.tol in tols):
-            answer = best.get(solver)
+            answer = best.get(solver) if with_objective else None
             row = [Cell(solver), cells.objective(answer.objective, answer) if answer else Cell()]
             for tol in tols:
                 record = case.cell(solver, tol)
@@ -65,7 +66,7 @@ def overview(results: Results) -> Table:
         caption=(
             "The median time to each target, with the fastest in bold, and the relative gap that "
             "was reached. The objective is the solver's most accurate."
-            + (f" Only the {len(tols)} tightest targets fit." if tols != results.tols else "")
+            + (f" Only the {len(tols)} commonest targets fit." if tols != results.tols else "")
         ),
         group_header="problem",
         headers=[
@@ -78,9 +79,10 @@ def overview(results: Results) -> Table:
 
 def fastest(results: Results) -> Table:
     """A row to a problem, for when a row to a solver would be too many."""
-    tols = results.tols[-_TARGETS_ACROSS:]
+    tols = _commonest_targets(results)
     rows = []
-    for case in results.cases if len(results.cases) > 1 and len(results.solvers) > 1 else []:
+    contested = [c for c in results.cases if any(r.is_contested for r in c.races.values())]
+    for case in contested if len(contested) > 1 else []:
         row = [Cell(case.label)]
         for tol in tols:
             race = case.races.get(tol)
@@ -133,7 +135,7 @@ def runtime(results: Results) -> Table:
         Row(
             case.label,
             [
-                *(Cell(r.solver), cells.verdict(r), cells.target(r.tol)),
+                *(Cell(r.solver), cells.verdict(r), cells.target(r.tol), cells.gap(r)),
                 replace(
                     cells.number(r.seconds, text.duration),
                     tone="aside" if certified_time(r) == math.inf else None,
@@ -147,14 +149,22 @@ def runtime(results: Results) -> Table:
         if r.status != "unsupported"
     ]
     return Table(
-        title="Runtime",
+        title="Runtime and memory",
         caption=(
             "The median of the repeats and their interquartile range. Without a certified answer "
             "the time is only what was spent. Iterations are in each solver's own unit. Memory is "
             "the peak above the idle worker's, the data included."
         ),
         group_header="problem",
-        headers=["solver", "verdict", "target", "time", "spread", "repeats", "iterations", "MiB"],
+        headers=[
+            *("solver", "verdict", "target", "gap", "time"),
+            *("spread", "repeats", "iterations", "MiB"),
+        ],
         rows=rows,
         text_columns=2,
     )
+
+
+def _commonest_targets(results: Results) -> list[float]:
+    uses = Counter(record.tol for case in results.cases for record in case.tuned)
+    return sorted((tol for tol, _ in uses.most_common(TARGETS_ACROSS)), reverse=True)
