@@ -99,7 +99,11 @@ def load(
         warnings += scale_warnings(dataset)
     # Scaling comes first, so that a row is the same point in every subsample.
     dataset = rescale(replace(dataset, warnings=warnings), scale or "none")
-    return dataset if size is None else subsample(dataset, size, seed)
+    dataset = dataset if size is None else subsample(dataset, size, seed)
+    if name in GENERATORS:
+        return dataset
+    # The reader's cache keeps the originals.
+    return replace(dataset, X=dataset.X.copy(), y=None if dataset.y is None else dataset.y.copy())
 
 
 def _check_arguments(task: Task, size: int | None, seed: int, scale: Scale | None) -> None:

@@ -41,15 +41,19 @@ def rescale(dataset: Dataset, scale: Scale) -> Dataset:
 
 def scale_warnings(dataset: Dataset) -> tuple[str, ...]:
     """A warning if the columns' scales will stall solvers."""
-    low, high = _extremes(dataset.X)
+    X, columns = _used_columns(dataset.X)
+    if not len(columns):
+        return ()
+    low, high = _extremes(X)
     spread = high - low
     varying = np.flatnonzero(spread)
     if not len(varying):
         return ()
 
-    def spans(column: int) -> str:
+    def spans(used: int) -> str:
+        column = columns[used]
         name = dataset.feature_names[column] if dataset.feature_names else f"feature {column + 1}"
-        return f"{name} spans {spread[column]:,.4g}"
+        return f"{name} spans {spread[used]:,.6g}"
 
     widest = int(spread.argmax())
     narrowest = int(varying[spread[varying].argmin()])
@@ -61,6 +65,14 @@ def scale_warnings(dataset: Dataset) -> tuple[str, ...]:
     else:
         return ()
     return (f"{dataset.name}: {cause}, which can stall solvers; try --scale standard",)
+
+
+def _used_columns(X: Matrix) -> tuple[Matrix, np.ndarray]:
+    """X without its empty columns if they are most of it, and the numbers of those kept."""
+    if isinstance(X, np.ndarray) or X.shape[1] <= X.nnz:
+        return X, np.arange(X.shape[1])
+    columns, indices = np.unique(X.indices, return_inverse=True)
+    return type(X)((X.data, indices, X.indptr), shape=(X.shape[0], len(columns))), columns
 
 
 def _extremes(X: Matrix) -> tuple[Floats, Floats]:

@@ -1,32 +1,104 @@
-"""Files to Datasets."""
+"""Files to Datasets. A format is told by a file's content, so any file name will do.
 
+bytes ─┬─ text ─┬─ delimited, arff ─ rows ─ Table ─────────┬─ Dataset
+       │        └─ svmlight ─────────────── LabelledMatrix ┘
+       └─ binary ────────────────────────── either
+"""
+
+import hashlib
+import lzma
+import zlib
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
+from typing import IO
 
-import numpy as np
+from ..dataset import DataError, Dataset, ReadOptions, Task
+from . import limits
+from .arff import looks_like_arff, read_arff
+from .binary import read_mat, read_parquet, read_zip
+from .columns import Table
+from .delimited import read_delimited
+from .matrices import LabelledMatrix, matrix_to_dataset
+from .streams import Lines, open_bytes, peek, text_lines
+from .svmlight import looks_like_svmlight, read_svmlight
+from .tables import table_to_dataset
 
-from ..dataset import DataError, Dataset, ReadOptions, Task, describe_classes, summarise
+_HEAD_LINES = 100
+_HEAD_CHARACTERS = 1_000_000
+_OTHER_FORMATS = {
+    b"\x93NUMPY": "a single .npy array; save X and y together with numpy.savez",
+    b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file; save it as xlsx or CSV",
+    b"\x89HDF": "an HDF5 file; save it as .npz or CSV",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd; decompress it",
+    b"# Created by Octave": "in Octave's text format; save it again with -v7",
+    b"version https://git-lfs": "a Git LFS pointer, not the data; run git lfs pull",
+    **dict.fromkeys(
+        (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
+        "a pickle, which is never loaded; save the data as .npz or CSV",
+    ),
+    **dict.fromkeys((b'{"', b"{\n", b"[{", b"[[", b"[\n"), "JSON; save it as CSV"),
+    **dict.fromkeys(
+        (b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"),
+        "a web page or XML; download the raw data file, or save the table as CSV",
+    ),
+}
 
 
 def read(path: Path, name: str, task: Task, options: ReadOptions) -> Dataset:
-    """Read a CSV file with a header and the label last, or an svmlight file."""
-    import pandas as pd
-    from scipy.sparse import csr_array
-    from sklearn.datasets import load_svmlight_file
-
+    """The file as a Dataset. Its arrays are shared with a cache, so do not change them."""
+    if options.missing not in ("error", "drop"):
+        raise DataError(f"--missing takes error or drop, not {options.missing!r}")
     try:
-        if path.suffix == ".csv":
-            values = pd.read_csv(path, float_precision="round_trip").to_numpy(dtype=float)
-            X, y = np.ascontiguousarray(values[:, :-1]), values[:, -1].copy()
-        else:
-            X, y = load_svmlight_file(str(path))
-            X = csr_array((X.data, X.indices.astype("i4"), X.indptr.astype("i4")), shape=X.shape)
-    except ValueError as error:
-        raise DataError(f"{name}: {error}") from error
-    if task != "classification":
-        return Dataset(name, X, y if task == "regression" else None, summary=summarise(name, X))
-    labels = np.unique(y)
-    if len(labels) != 2:
-        raise DataError(f"{name} has {len(labels)} classes, not two")
-    classes = (f"{labels[0]:g}", f"{labels[1]:g}")
-    y = np.where(y == labels[1], 1.0, -1.0)
-    return Dataset(name, X, y, None, classes, summarise(name, X, describe_classes(classes, y)))
+        limits.check_bytes(name, path.stat().st_size)
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").digest()
+        return _read_cached(path, digest, name, task, options)
+    except PermissionError as error:
+        raise DataError(f"{name} may not be read; check its permissions, or close it") from error
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise DataError(f"{name} is damaged or cut short ({error}); copy it again") from error
+
+
+@lru_cache(maxsize=1)
+def _read_cached(path: Path, digest: bytes, name: str, task: Task, options: ReadOptions) -> Dataset:
+    """`digest` is there so that an edited file is read again."""
+    with open_bytes(path, name) as stream:
+        content = _parse(stream, name, drop_ragged=options.missing == "drop")
+    if isinstance(content, Table):
+        return table_to_dataset(content, task, options)
+    return matrix_to_dataset(content, task, options)
+
+
+def _parse(stream: IO[bytes], name: str, drop_ragged: bool) -> Table | LabelledMatrix:
+    magic = peek(stream, 512)
+    if magic.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return read_zip(stream, name, drop_ragged)
+    if magic.startswith(b"MATLAB") and magic[126:128] in (b"IM", b"MI"):
+        return read_mat(stream, name)
+    if magic.startswith(b"PAR1\x15"):
+        return read_parquet(stream, name)
+    for prefix, description in _OTHER_FORMATS.items():
+        if magic.lstrip().startswith(prefix):
+            raise DataError(f"{name} is {description}")
+
+    lines = text_lines(stream, name)
+    head = list(_head(lines))
+    texts = [text for _, text in head]
+    if looks_like_arff(texts):
+        return read_arff(chain(head, lines), name, drop_ragged)
+    if looks_like_svmlight(texts):
+        return read_svmlight(chain(head, lines), name)
+    return read_delimited(head, lines, name, drop_ragged)
+
+
+def _head(lines: Lines) -> Iterator[tuple[int, str]]:
+    """Enough lines to tell the format by. Comments and bare labels tell nothing."""
+    telling = characters = 0
+    for number, text in lines:
+        yield number, text
+        telling += len(text.strip()) > 4 and not text.lstrip().startswith(("#", "%"))
+        characters += len(text)
+        if telling == _HEAD_LINES or (characters > _HEAD_CHARACTERS and number > 4):
+            return

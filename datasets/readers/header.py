@@ -1,0 +1,198 @@
+"""Find a table's header, and the start of its data, among titles, comments and units."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from ..dataset import DataError, counted
+from .labels import LABEL_NAMES
+from .spelling import PLACEHOLDERS, fold, kind_of
+
+# A row's number in its file, and its cells.
+Row = tuple[int, list[str]]
+
+_COMMENT = re.compile(r"\s*(#(?!\d|N/A|[A-Z/0]+[!?])|%|//|```)")
+_COLUMNS_EXAMINED = 200
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`names` has an entry for each column ("" if unnamed). The data begins at head[start]."""
+
+    names: list[str]
+    start: int
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def is_comment(cells: list[str]) -> bool:
+    return bool(_COMMENT.match(cells[0]))
+
+
+def extent(cells: list[str]) -> int:
+    """The number of cells, not counting empty ones at the end."""
+    return next((i for i in range(len(cells), 0, -1) if cells[i - 1].strip()), 0)
+
+
+class _Body:
+    """What the data looks like, judged from the later half of the first rows."""
+
+    def __init__(self, head: list[Row]) -> None:
+        rows = [cells for _, cells in head if not is_comment(cells)] or [head[-1][1]]
+        later = rows[len(rows) // 2 :]
+        length = Counter(map(len, later)).most_common(1)[0][0]
+        self.rows = [cells for cells in later if len(cells) == length]
+        self.length = length
+        self.width = max(map(extent, self.rows))
+        self.all_rows = [cells for cells in rows if len(cells) >= self.width]
+        half = _COLUMNS_EXAMINED // 2
+        self.examined = [j for j in range(self.width) if j < half or j >= self.width - half]
+        kinds = {j: Counter(kind_of(cells[j]) for cells in self.rows) for j in self.examined}
+        self.numeric = [j for j, kind in kinds.items() if kind["number"] > kind["word"]]
+        self.textual = [j for j, kind in kinds.items() if kind["word"] >= max(1, kind["number"])]
+
+    def count(self, cells: list[str], kind: str) -> int:
+        """How many of the numeric columns hold a `kind` in this row."""
+        present = (cells[j] for j in self.numeric if j < len(cells))
+        return sum(kind_of(cell) == kind and fold(cell) not in PLACEHOLDERS for cell in present)
+
+    def recurs(self, cells: list[str], j: int) -> bool:
+        """Whether the row's value in column j is found in another row too."""
+        value = fold(cells[j])
+        return any(fold(row[j]) == value for row in self.all_rows if row != cells)
+
+    def is_sparse(self, cells: list[str]) -> bool:
+        """Whether the row is too empty to be a header or to show where the data starts."""
+        filled = sum(bool(cell.strip()) for cell in cells)
+        used = len(self.numeric) + len(self.textual) + self.width - len(self.examined)
+        corner = len(cells) == 2 and not cells[0].strip()
+        return 2 * filled <= used and not corner
+
+
+def find_layout(head: list[Row], where: str) -> Layout:
+    """`head` is the first rows that are not blank. `where` reads like "data.csv, line"."""
+    body, unit = _Body(head), where.rpartition(" ")[2]
+    candidates, start = [], len(head)
+    for index, (number, cells) in enumerate(head):
+        if is_comment(cells):
+            cells = _uncommented(cells, body.width)
+            if extent(cells) == body.width and not body.count(cells, "number"):
+                candidates.append((index, cells))
+        elif body.is_sparse(cells):
+            continue
+        elif _is_header(cells, body, f"{where} {number}", first=not candidates):
+            candidates.append((index, cells))
+        elif extent(cells) >= body.width or body.count(cells, "number") or not body.numeric:
+            start = index
+            break
+
+    if not candidates:
+        start = next((i for i in range(start) if not _is_title(head[i][1], body)), start)
+        notes = (f"no header, data from {unit} {head[start][0]}" if start else "no header",)
+        return Layout([""] * body.width, start, notes if start < len(head) else ())
+
+    def merit(candidate: tuple[int, list[str]]) -> tuple[bool, bool, bool, int]:
+        index, cells = candidate
+        names = {fold(cell) for cell in cells} - {""}
+        fits = extent(cells) == body.width
+        return not is_comment(head[index][1]), fits, bool(names & set(LABEL_NAMES)), len(names)
+
+    index, cells = max(candidates, key=merit)
+    names = _fit_names(cells, body, f"{where} {head[index][0]}")
+    start = candidates[-1][0] + 1
+    while start < len(head) and _is_units(head[start][1], body):
+        start += 1
+    notes = (f"header on {unit} {head[index][0]}",) if index else ()
+    if index + 1 < start < len(head):
+        notes += (f"data from {unit} {head[start][0]}",)
+    return Layout(names, start, notes)
+
+
+def _uncommented(cells: list[str], width: int) -> list[str]:
+    """NumPy writes its header as a comment."""
+    first = cells[0].lstrip("#%/ ")
+    if first:
+        return [first, *cells[1:]]
+    return cells[1:] if len(cells) > width else cells
+
+
+def _is_header(cells: list[str], body: _Body, where: str, first: bool) -> bool:
+    words, numbers = body.count(cells, "word"), body.count(cells, "number")
+    if len(cells) < body.width:
+        return words > numbers
+    if any(fold(cells[j]) in LABEL_NAMES and not body.recurs(cells, j) for j in body.examined):
+        return True
+    if not body.numeric:
+        return first and not any(body.recurs(cells, j) for j in body.textual)
+    if not first:
+        return words > 0 and not numbers and not any(body.recurs(cells, j) for j in body.textual)
+    if _counts_from_zero(cells) and _stands_out(cells, body, where):
+        return True
+    if words and not any(body.recurs(cells, j) for j in body.textual):
+        if words > numbers:
+            return True
+        if not any(body.recurs(cells, j) for j in body.numeric):
+            raise _undecidable(where)
+    return False
+
+
+def _counts_from_zero(cells: list[str]) -> bool:
+    """Whether these could be the names that pandas gives to columns that have none."""
+    names = [cell.strip() for cell in cells if kind_of(cell) == "number"]
+    return len(names) > 1 and names == [str(j) for j in range(len(names))]
+
+
+def _stands_out(cells: list[str], body: _Body, where: str) -> bool:
+    """Whether a row that reads 0, 1, 2, … is unlike the data below it."""
+    if not cells[0].strip() or body.count(cells, "word"):
+        return True
+    if any(kind_of(cells[j]) == "number" for j in body.textual):
+        return True
+    others = [row for row in body.all_rows if row is not cells]
+    if not any(row[j].strip().lstrip("+-").isdigit() for row in others for j in body.numeric[:-1]):
+        return True
+    if all(body.recurs(cells, j) for j in body.examined[-1:]) and body.width < 4:
+        return False
+    raise _undecidable(where)
+
+
+def _undecidable(where: str) -> DataError:
+    return DataError(
+        f"{where}: cannot tell whether this is a header or data; start the file with a header "
+        "whose names are all words, and correct or delete this line"
+    )
+
+
+def _is_title(cells: list[str], body: _Body) -> bool:
+    if is_comment(cells):
+        return True
+    filled = [cell for cell in cells if cell.strip()]
+    return kind_of(filled[0]) == "word" and (len(filled) == 1 or body.count(cells, "word") > 0)
+
+
+def _is_units(cells: list[str], body: _Body) -> bool:
+    """Whether a row just under the header holds units, or a rule, and no data."""
+    if not body.numeric or len(cells) < body.width:
+        return False
+    kinds = {kind_of(cell) for cell in cells if cell.strip()}
+    return kinds == {"word"} and not any(body.recurs(cells, j) for j in body.textual)
+
+
+def _fit_names(cells: list[str], body: _Body, where: str) -> list[str]:
+    names = [" ".join(cell.split()) for cell in cells]
+    width = max(body.width, extent(names))
+    if len(names) >= width and body.length >= width:
+        return names[:width]
+    if len(names) == width - 1 and _has_row_names(body):
+        return ["", *names]
+    raise DataError(
+        f"{where}: the header has {counted(extent(names), 'name')}, but the rows have "
+        f"{counted(body.width, 'cell')}; give each column one name, or delete this line"
+    )
+
+
+def _has_row_names(body: _Body) -> bool:
+    """R leaves its column of row names out of the header."""
+    first = [cells[0].strip() for cells in body.all_rows]
+    labelled = 0 in body.textual or all(cells[0].strip().isdigit() for cells in body.rows)
+    return labelled and len(set(first)) == len(first)
