@@ -8,7 +8,6 @@ KKT conditions most, after Keerthi, Shevade, Bhattacharyya and Murthy (2001).
 Try it, then break it:  svmbench check --solver examples/textbook_smo.py
 """
 
-import itertools
 import time
 
 import numpy as np
@@ -23,7 +22,7 @@ def solve(problem: Problem, settings: Settings) -> Solution:
     alpha, weights = np.zeros(len(y)), np.zeros(X.shape[1])
     deadline = time.monotonic() + settings.time_limit
 
-    for step in itertools.count():
+    while True:
         # The intercept that would put each row exactly on its margin.
         wanted = y - X @ weights
         # How far each αy can rise, and fall, before α leaves [0, C].
@@ -38,13 +37,8 @@ def solve(problem: Problem, settings: Settings) -> Solution:
         dual = alpha.sum() - weights @ weights / 2
         solved = primal - dual <= 0.9 * settings.tol * primal
         if solved or time.monotonic() > deadline:
-            return Solution(
-                weights=weights,
-                intercept=intercept,
-                alpha=alpha,
-                claim="solved" if solved else "time_limit",
-                iterations=step,
-            )
+            claim = "solved" if solved else "time_limit"
+            return Solution(weights=weights, intercept=intercept, alpha=alpha, claim=claim)
 
         # Along this pair the dual is a parabola, or a line if the two rows are equal.
         difference = X[i] - X[j]

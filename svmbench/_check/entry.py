@@ -1,21 +1,26 @@
 """The gate as one call, for a solver's own test suite."""
 
-import copy
 import inspect
 import os
 import traceback
 import warnings
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from svmbench._check.gate import TIME_LIMIT, run_cases, run_gate
+from svmbench._check.gate import TIME_LIMIT, Runner, run_cases, run_gate
 from svmbench._check.wording import describe, failures
 from svmbench._harness import Attempt, Worker
-from svmbench.solvers.interface import InputError, Problem, Settings, Solution, SolverInfo
+from svmbench.solvers.interface import (
+    InputError,
+    Problem,
+    Settings,
+    Solution,
+    Solver,
+    SolverInfo,
+    UnsupportedError,
+)
+from svmbench.solvers.interface.centring import Solve
 from svmbench.solvers.interface.solution import check_shapes
-
-Solve = Callable[[Problem, Settings], Solution]
 
 
 def check_solver(solver: str | os.PathLike[str] | Solve, *, time_limit: float = TIME_LIMIT) -> None:
@@ -33,8 +38,8 @@ def check_solver(solver: str | os.PathLike[str] | Solve, *, time_limit: float = 
     __tracebackhide__ = True  # pytest then points at the caller's line
     Settings(time_limit=time_limit)  # refuses a limit that means nothing
     if callable(solver):
-        name = getattr(solver, "__name__", "the solver")
-        outcomes = list(run_cases(partial(call, solver), _info_of(solver), {}, time_limit))
+        name = _name_of(solver)
+        outcomes = list(run_cases(in_process(solver), _info_of(solver), {}, time_limit))
     elif isinstance(solver, str | os.PathLike):
         name = Path(solver).name
         with Worker() as worker:
@@ -45,15 +50,19 @@ def check_solver(solver: str | os.PathLike[str] | Solve, *, time_limit: float = 
         raise AssertionError(describe(name, outcomes))
 
 
-def call(solve: Solve, problem: Problem, settings: Settings) -> Solution | Attempt:
-    """Run a function here, on a copy of the problem, since it may write to the arrays."""
+def in_process(solve: Solve) -> Runner:
+    """Call a function as a plug-in is called: on a copy of the problem, with one thread."""
+    return partial(_call, Solver(_name_of(solve), _info_of(solve), solve, Path(), True))
+
+
+def _call(solver: Solver, problem: Problem, settings: Settings) -> Solution | Attempt:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # as in a worker, whatever pytest's filters are
-            solution = solve(copy.deepcopy(problem), settings)
-        if not isinstance(solution, Solution):
-            raise InputError(f"it returned {type(solution).__name__}; return a svmbench.Solution")
+            solution = solver.solve(problem, settings)
         check_shapes(problem, solution)
+    except UnsupportedError as error:
+        return Attempt("unsupported", str(error))
     except InputError as error:
         return Attempt("error", str(error))
     except (Exception, SystemExit) as error:
@@ -61,6 +70,10 @@ def call(solve: Solve, problem: Problem, settings: Settings) -> Solution | Attem
         place = f"{Path(frame.filename).name}, line {frame.lineno}"
         return Attempt("error", f"{type(error).__name__}: {error} ({place})")
     return solution
+
+
+def _name_of(solve: Solve) -> str:
+    return getattr(solve, "__name__", "the solver")
 
 
 def _info_of(solve: Solve) -> SolverInfo:

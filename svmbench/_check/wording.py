@@ -3,7 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from svmbench._check.cases import Case
 from svmbench._check.gate import Outcome
+from svmbench._models import Finding
+
+_FEW_ROWS = 50
 
 
 def failures(outcomes: Sequence[Outcome]) -> list[Outcome]:
@@ -46,10 +50,9 @@ def _measurement(outcome: Outcome) -> str:
 
 
 def _diagnosis(failed: list[Outcome]) -> list[str]:
-    """Name the commonest fault among the wrong answers, and among the missing ones.
+    """Name the best-supported fault among the missing answers, and among the wrong ones.
 
-    On a handful of rows one fault can look like another, so the larger cases count for more, and
-    rarer findings wait until the commonest is mended.
+    Other findings are mostly that fault in disguise, so they wait until it is mended.
     """
     lines = []
     for answered in (False, True):
@@ -62,7 +65,7 @@ def _diagnosis(failed: list[Outcome]) -> list[str]:
             continue
         votes: Counter[str] = Counter()
         for case, finding in found:
-            votes[finding.fault] += 3 if case.problem.n_samples >= 50 else 1
+            votes[finding.fault] += _weight(case, finding)
         fault = votes.most_common(1)[0][0]
         showing = [(case, finding) for case, finding in found if finding.fault == fault]
         case, finding = max(showing, key=lambda pair: pair[0].problem.n_samples)
@@ -71,6 +74,14 @@ def _diagnosis(failed: list[Outcome]) -> list[str]:
         if len(failed) <= 2:
             lines.append(f"  about {case.name}: {case.about}")
     return lines
+
+
+def _weight(case: Case, finding: Finding) -> int:
+    if case.problem.n_samples < _FEW_ROWS:
+        return 1  # on a handful of rows, one fault can look exactly like another
+    if finding.by_elimination:
+        return 3
+    return 1000 if finding.other_problem else 100
 
 
 def _has_answer(outcome: Outcome) -> bool:

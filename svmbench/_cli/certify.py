@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from svmbench._recipe import Recipe
     from svmbench.solvers.interface import Problem
 
-_FLAGS = {"C": "-C", "epsilon": "--task regression --epsilon", "nu": "--task one-class --nu"}
-
 
 @with_options
 def certify(
@@ -41,7 +39,7 @@ def certify(
     problem, classes = prepared.problem, prepared.dataset.classes
     describe_dataset(prepared.dataset)
     if loaded.labels and classes and not loaded.has_labels(classes):
-        low, high = sorted(loaded.labels, key=float)
+        low, high = sorted(loaded.labels)
         say(f"the model's labels {low} and {high} are read as {classes[0]} and {classes[1]}")
     if loaded.task is None and loaded.weights is None and problem.is_linear:
         say('warning: the model has "coef" and no "weights"; if it has a kernel, give --kernel')
@@ -56,7 +54,7 @@ def certify(
     lines = _summary(loaded, problem, certificate)
     if certificate.status == "inaccurate":
         finding = explain(problem, solution, certificate, tol, loaded)
-        lines |= {"diagnosis": str(finding), "next": _next_step(finding, loaded, options)}
+        lines |= {"diagnosis": str(finding), "next": _next_step(finding, loaded, options, classes)}
     for name, text in lines.items():
         if text:
             print(f"{name:<13}{printable(text)}")
@@ -125,14 +123,21 @@ def _summary(model: "Model", problem: "Problem", certificate: "Certificate") -> 
     return lines
 
 
-def _next_step(finding: "Finding", model: "Model", options: Options) -> str:
-    if finding.parameters:
-        flags = " ".join(
-            f"{_FLAGS[name]} {value:.10g}" for name, value in finding.parameters.items()
-        )
-        return f"the file does not hold these settings; if it was trained so, give {flags}"
+def _next_step(
+    finding: "Finding", model: "Model", options: Options, classes: tuple[str, str] | None
+) -> str:
+    if finding.settings:
+        flags = {
+            "C": "-C ",
+            "epsilon": "--task regression --epsilon ",
+            "nu": "--task one-class --nu ",
+            "positive_weight": f"--class-weight {classes[1] if classes else ''}=",
+        }
+        given = " ".join(f"{flags[name]}{value:.8g}" for name, value in finding.settings.items())
+        return f"a model file does not hold its settings; if it was trained so, give {given}"
     if finding.by_elimination and model.origin == "LIBSVM":
         return "train with a smaller -e, such as -e 1e-8, or accept a larger --tol"
-    if model.origin == "LIBLINEAR" and options.C is None and options.lambda_ is None:
-        return "the file does not hold C, and 1 was assumed; if it was another, give -C"
+    c_was_assumed = options.C is None and options.lambda_ is None and model.task != "one-class"
+    if c_was_assumed and model.origin == "LIBLINEAR" and not finding.other_problem:
+        return "a model file does not hold C, and 1 was assumed; if it was another, give -C"
     return ""

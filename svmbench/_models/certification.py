@@ -5,8 +5,9 @@ from typing import Any
 
 from svmbench import _judge
 from svmbench._judge import Certificate
-from svmbench._models.diagnosis import Finding, diagnose
+from svmbench._models.diagnosis import SWAPPED, diagnose
 from svmbench._models.estimators import read_estimator
+from svmbench._models.evidence import Finding
 from svmbench._models.model import Model
 from svmbench._models.neighbours import Point, bound_from_margins
 from svmbench.solvers.interface import InputError, Problem, Solution
@@ -50,8 +51,8 @@ def explain(
 ) -> Finding:
     """The diagnosis, helped by what a model says of its own training."""
     finding = diagnose(problem, solution, certificate, tol, model.bias if model else 1.0)
-    if model is None or not model.caveat:
+    if model is None or not model.differences or finding.fault == SWAPPED:
         return finding
-    if finding.fault.startswith("this is the optimum for"):
-        return replace(finding, detail=f"{finding.detail}. {model.caveat}")
-    return Finding("it was trained on another problem", model.caveat)
+    if finding.other_problem:
+        return replace(finding, detail=f"{finding.detail}; {model.advice}")
+    return Finding(f"it was trained with {' and '.join(model.differences)}", model.advice)

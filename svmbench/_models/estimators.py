@@ -55,8 +55,8 @@ def _with_weights(model: Model, estimator: Any) -> Model:
         kernel=Linear(),
         weights=to_dense(estimator.coef_).ravel(),
         bias=float(estimator.intercept_scaling),
-        caveat=f"{model.origin} trained it with {' and '.join(differences)}; "
-        f"{model.origin.removeprefix('Linear')}(kernel='linear') solves the SVM itself",
+        differences=tuple(differences),
+        advice=f"{model.origin.removeprefix('Linear')}(kernel='linear') solves the SVM itself",
     )
 
 
@@ -70,7 +70,9 @@ def _with_support_vectors(model: Model, estimator: Any, problem: Problem) -> Mod
     if estimator.shape_fit_ == problem.X.shape and (support < len(rows)).all():
         rows = rows[support]
         if (sparse.csr_array(problem.X[rows]) != vectors).nnz == 0:
-            return replace(model, kernel=kernel, coef=np.bincount(rows, coef, problem.n_samples))
+            per_row = np.zeros(problem.n_samples)
+            per_row[rows] = coef
+            return replace(model, kernel=kernel, coef=per_row)
     return replace(model, kernel=kernel, coef=coef, support_vectors=vectors)
 
 

@@ -49,7 +49,7 @@ def _text(path: Path) -> str:
 
 def _read_json(name: str, text: str) -> Model:
     try:
-        values = json.loads(text)
+        values = json.loads(text, parse_int=float)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name} is not valid JSON ({error}); save the model again") from None
     if values.get("weights") is None and values.get("coef") is None:
@@ -71,7 +71,7 @@ def _read_libsvm(lines: list[list[str]]) -> Model:
     header, body = _split(lines, "SV")
     if (kind := header["svm_type"][0]) not in _LIBSVM_TASKS:
         raise ValueError(f"unknown svm_type {kind}")
-    labels = _labels(header)
+    labels = _labels(header, _LIBSVM_TASKS[kind])
     kernel = kernel_named(
         header["kernel_type"][0],
         *(float(header.get(name, ["nan"])[0]) for name in ("degree", "gamma", "coef0")),
@@ -91,18 +91,21 @@ def _read_libsvm(lines: list[list[str]]) -> Model:
 
 def _read_liblinear(lines: list[list[str]]) -> Model:
     header, body = _split(lines, "w")
-    kind, labels, bias = header["solver_type"][0], _labels(header), float(header["bias"][0])
+    kind, bias = header["solver_type"][0], float(header["bias"][0])
+    task: Task = "regression" if "SVR" in kind else "classification"
+    if kind == "ONECLASS_SVM":
+        task = "one-class"
+    labels = _labels(header, task)
     n_features = int(header["nr_feature"][0])
     if len(body) != n_features + (bias >= 0):
         raise ValueError(f"it lists {len(body)} of its {n_features + (bias >= 0)} weights")
     table = np.array(body, dtype=np.float64)
     # Crammer and Singer's form keeps a column for each class.
     weights = table[:, 0] - table[:, 1] if kind == "MCSVM_CS" else table[:, 0]
-    task: Task = "regression" if "SVR" in kind else "classification"
     intercept = bias * float(weights[-1]) if bias >= 0 else 0.0
-    caveat = _liblinear_caveat(kind, bias)
-    if kind == "ONECLASS_SVM":
-        task, intercept, caveat = "one-class", -float(header["rho"][0]), ""
+    differences = _differences(kind, bias)
+    if task == "one-class":
+        intercept, differences = -float(header["rho"][0]), ()
     return Model(
         origin="LIBLINEAR",
         task=task,
@@ -111,12 +114,13 @@ def _read_liblinear(lines: list[list[str]]) -> Model:
         intercept=intercept,
         weights=weights[:n_features],
         bias=bias if bias > 0 else 1.0,
-        caveat=caveat,
+        differences=differences,
+        advice=f"LIBLINEAR comes nearest to the SVM with -s {13 if 'SVR' in kind else 3}, "
+        "a large -B and a small -e",
     )
 
 
-def _liblinear_caveat(kind: str, bias: float) -> str:
-    hinge = "-s 13" if "SVR" in kind else "-s 3"
+def _differences(kind: str, bias: float) -> tuple[str, ...]:
     differences = [
         words
         for mark, words in (
@@ -128,10 +132,7 @@ def _liblinear_caveat(kind: str, bias: float) -> str:
         if mark in kind
     ]
     differences.append("a penalised intercept" if bias > 0 else "no intercept")
-    return (
-        f"LIBLINEAR trained it with {' and '.join(differences)}; it comes nearest to the SVM with "
-        f"{hinge}, a large -B and a small -e"
-    )
+    return tuple(differences)
 
 
 def _split(lines: list[list[str]], marker: str) -> tuple[dict[str, list[str]], list[list[str]]]:
@@ -142,12 +143,13 @@ def _split(lines: list[list[str]], marker: str) -> tuple[dict[str, list[str]], l
     return {words[0]: words[1:] for words in lines[:end]}, lines[end + 1 :]
 
 
-def _labels(header: dict[str, list[str]]) -> tuple[str, str] | None:
+def _labels(header: dict[str, list[str]], task: Task) -> tuple[int, int] | None:
     if (count := int(header["nr_class"][0])) != 2:
         raise InputError(f"the model's number of classes is {count}; train it on two classes")
-    if "label" not in header:
+    if task != "classification":
         return None
-    positive, negative = header["label"]  # both libraries predict the first where f is positive
+    # Both libraries predict the first label where f is positive.
+    positive, negative = map(int, header["label"])
     return negative, positive
 
 

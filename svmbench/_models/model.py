@@ -36,7 +36,8 @@ class Model:
     alpha: Floats | None = None
     support_vectors: Matrix | None = None
     bias: float = 1.0  # the constant feature whose weight stands in for the intercept
-    caveat: str = ""  # how the objective that it was trained on differs from the SVM's
+    differences: tuple[str, ...] = ()  # between the objective that it was trained on and the SVM's
+    advice: str = ""  # how to train it on the SVM's
 
     def solution(self, problem: Problem, classes: Sequence[Any] | None) -> Solution:
         """The model as an answer to `problem`, whose (negative, positive) labels are `classes`."""

@@ -18,7 +18,7 @@ import numpy as np
 
 from svmbench.solvers.interface import Floats, Problem, Solution, hinges_of
 from svmbench.solvers.interface.arrays import squared_row_norms, to_dense
-from svmbench.solvers.interface.objectives import repair
+from svmbench.solvers.interface.objectives import intercept_interval, primal_objective, repair
 from svmbench.solvers.interface.problem import alpha_per_term
 from svmbench.solvers.interface.recovery import scores_and_norm
 
@@ -58,16 +58,39 @@ class Point:
         image = self.direction if problem.is_linear else scores
         self.norm_sq = max(float(self.direction @ image), 0.0)
 
-    def match(self, neighbour: Neighbour, within: float = math.inf) -> Match | None:
+    @property
+    def objective(self) -> float:
+        return primal_objective(self.hinges, self.scores, self.norm_sq, self.intercept)
+
+    def with_intercept(self, intercept: float) -> "Point":
+        return Point(self.problem, replace(self.solution, intercept=intercept), self.scores)
+
+    def with_best_intercept(self) -> "Point":
+        return self.with_intercept(intercept_interval(self.hinges, self.scores).middle)
+
+    def mirrored(self) -> "Point":
+        """−f, which is the answer if the classes were swapped."""
+        weights, coef = (
+            (-self.direction, None) if self.problem.is_linear else (None, -self.direction)
+        )
+        solution = Solution(weights=weights, coef=coef, intercept=-self.intercept)
+        return Point(self.problem, solution, -self.scores)
+
+    def match(
+        self, neighbour: Neighbour, within: float = math.inf, *, own_alpha_only: bool = False
+    ) -> Match | None:
         """The smallest gap found for the neighbour, if it is at most `within` of its objective."""
         if neighbour.bias == ABSENT and self.intercept != 0:
             return None
+        if neighbour.C is not None and not 0 < neighbour.C < math.inf:
+            return None
         matches = (
             self._measure(neighbour, C, alpha, exact, within)
-            for C, alpha, exact in self._multipliers(neighbour)
+            for C, alpha, exact in self._multipliers(neighbour, own_alpha_only)
             if 0 < C < math.inf
         )
-        return min(filter(None, matches), key=lambda match: match.gap / match.C, default=None)
+        # A C that α shows outranks one that was estimated.
+        return min(filter(None, matches), key=lambda m: (not m.exact, m.gap / m.C), default=None)
 
     def _measure(
         self, neighbour: Neighbour, C: float, alpha: Floats, exact: bool, within: float
@@ -95,7 +118,9 @@ class Point:
         implied = self.problem.X.T @ coef if self.problem.is_linear else coef
         return scores_and_norm(self.problem, self.direction - implied)[1]
 
-    def _multipliers(self, neighbour: Neighbour) -> Iterator[tuple[float, Floats, bool]]:
+    def _multipliers(
+        self, neighbour: Neighbour, own_alpha_only: bool
+    ) -> Iterator[tuple[float, Floats, bool]]:
         """Candidates for C and α, and whether that C is exact."""
         problem, C = self.problem, neighbour.C
         own = self.solution.alpha
@@ -104,6 +129,8 @@ class Point:
         if own is not None and (C or not neighbour.squared):
             alpha = alpha_per_term(problem, own)
             yield C or float((alpha / self.weight).max()), alpha, True
+        if own_alpha_only:
+            return
         if neighbour.squared:
             slope = 2 * self.weight * np.maximum(self.violation, 0.0)
             # At the optimum α = C·slope, and ‖ω‖² = Σαs·ωᵀφ(x).

@@ -1,0 +1,21 @@
+"""The accuracy gate, as benches: `--benchmark-only` skips any test without the fixture."""
+
+import pytest
+
+from svmbench._check import describe, failures, run_gate
+from svmbench._harness import Worker
+from svmbench.solvers._registry import solver_names
+
+
+@pytest.fixture(scope="module")
+def gate_worker():
+    with Worker() as worker:
+        yield worker
+
+
+@pytest.mark.benchmark(group="accuracy gate (the time of all cases, which ranks nothing)")
+@pytest.mark.parametrize("solver", solver_names())
+def test_gate(benchmark, gate_worker, solver):
+    outcomes = benchmark.pedantic(lambda: list(run_gate(gate_worker, solver)), rounds=1)
+    if failures(outcomes):
+        pytest.fail(describe(solver, outcomes), pytrace=False)

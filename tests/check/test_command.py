@@ -1,0 +1,75 @@
+"""`svmbench check` and `check_solver` on files, which run in a process of their own."""
+
+from pathlib import Path
+
+import pytest
+
+from svmbench import InputError, check_solver
+
+EXAMPLE = (Path(__file__).parents[2] / "examples" / "textbook_smo.py").read_text(encoding="utf-8")
+
+
+@pytest.fixture(autouse=True)
+def brief_extreme_cases(monkeypatch):
+    monkeypatch.setattr("svmbench._check.gate._EXTREME_TIME_LIMIT", 0.02)
+
+
+@pytest.fixture
+def edited(tmp_path):
+    def write(*edits):
+        text = EXAMPLE
+        for old, new in edits:
+            assert old in text
+            text = text.replace(old, new)
+        (tmp_path / "mine.py").write_text(text, encoding="utf-8")
+        return tmp_path / "mine.py"
+
+    return write
+
+
+def test_a_dense_only_solver_that_prints_and_writes_to_its_input_passes(svmbench_command, edited):
+    path = edited(
+        ("problem.X.toarray() if sparse.issparse(problem.X) else problem.X", "problem.X[:] + 0"),
+        ("y, C = problem.y,", "print('chatter', len(X)); problem.X *= 0; y, C = problem.y,"),
+    )
+    ran = svmbench_command("check", "--solver", path)
+    assert ran.code == 0
+    assert "mine.py: 14 passed, 3 with a note" in ran.out
+    assert "Note on sparse_digits: it solves this only when X is dense" in ran.out
+    assert "X.toarray()" in ran.out
+    assert "Note on large_C_overlap: numerically extreme" in ran.out
+    assert "chatter" not in ran.out + ran.err
+
+
+def test_the_example_passes_as_a_path(edited):
+    check_solver(edited())
+
+
+def test_a_wrong_answer_and_a_crash_are_both_diagnosed(svmbench_command, edited):
+    path = edited(
+        ("intercept=intercept", "intercept=-intercept"),
+        ("if curvature > 0 else np.inf", "if curvature > 0 else 1 / 0"),
+    )
+    ran = svmbench_command("check", "--solver", path)
+    assert ran.code == 1
+    assert "Diagnosis: the intercept has the wrong sign" in ran.out
+    assert "Diagnosis: it gave no answer (opposite_duplicates" in ran.out
+    assert "ZeroDivisionError: division by zero (mine.py, line " in ran.out
+
+
+def test_a_hang_fails_and_is_waited_for_once(edited):
+    path = edited(("if solved or time.monotonic() > deadline:", "while True: pass\n        if 0:"))
+    with pytest.raises(AssertionError, match=r"(?s)1 FAILED, 0 passed, 16 not run.*did not stop"):
+        check_solver(path, time_limit=0.1)
+
+
+def test_a_file_that_is_no_solver_is_bad_input(svmbench_command, edited):
+    ran = svmbench_command("check", "--solver", edited(("def solve", "def fit")))
+    assert (ran.code, ran.out) == (2, "")
+    assert "define solve(problem, settings)" in ran.err
+
+
+def test_bad_arguments(svmbench_command):
+    assert svmbench_command("check", "--time-limit", "0").code == 2
+    with pytest.raises(InputError, match="give a path, a name or a function"):
+        check_solver(3)

@@ -1,0 +1,141 @@
+"""The gate itself: every built-in solver meets its floors, and a change that matters fails it."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from svmbench import InputError, Settings, SolverInfo, get_solver
+from svmbench._check import cases, describe, failures, gate, repin, run_gate
+from svmbench._check.entry import in_process
+from svmbench._check.pins import Optimum, committed_floors, pinned_optima
+from svmbench._harness import Worker
+from svmbench.solvers._registry import solver_names
+
+CASES = {case.name: case for case in cases.all_cases()}
+
+
+@pytest.fixture(scope="module")
+def worker():
+    with Worker() as worker:
+        yield worker
+
+
+def exact(problem, settings):
+    return get_solver("interior-point").solve(problem, Settings(1e-10))
+
+
+def outcomes_of(solve, floors, info=None):
+    outcomes = gate.run_cases(in_process(solve), info or SolverInfo(tasks=()), floors, 20.0)
+    return {outcome.case.name: outcome for outcome in outcomes}
+
+
+@pytest.mark.parametrize("solver", solver_names())
+def test_built_in_solver_meets_its_floors(worker, solver):
+    outcomes = list(run_gate(worker, solver))
+    assert not failures(outcomes), describe(solver, outcomes)
+    assert any(outcome.result == "passed" for outcome in outcomes)
+
+
+def test_every_form_has_a_case():
+    problems = [case.problem for case in CASES.values()]
+    forms = {(p.task, p.is_linear, p.is_hard_margin) for p in problems}
+    assert len(forms) == 8  # three tasks and the hard margin, each with a kernel and without
+    assert {p.kernel.name for p in problems} == {"linear", "gaussian", "polynomial"}
+    assert {"landmarks", "paraboloid", "lambda_form", "sample_weights"} <= set(CASES)
+
+
+def test_pins_and_floors_name_the_cases_that_exist():
+    assert set(pinned_optima()) == set(CASES)
+    for solver, floors in committed_floors().items():
+        assert solver in solver_names(installed_only=False)
+        assert set(floors) <= set(CASES)
+
+
+@pytest.mark.parametrize("solver", ["smo", "interior-point"])
+def test_our_exact_solvers_are_held_to_their_targets(solver):
+    floors = committed_floors()[solver]
+    short = {name for name in CASES if floors[name] != get_solver(solver).info.tol}
+    assert short <= ({"unscaled_column", "large_C_overlap"} if solver == "smo" else set())
+
+
+def test_the_packaged_cases_are_those_of_the_tests():
+    originals = Path(__file__).parents[1] / "cases"
+    for file in [originals / "answers.json", *originals.glob("*.csv")]:
+        assert (cases.DATA / file.name).read_bytes() == file.read_bytes()
+
+
+def test_a_small_loss_of_accuracy_names_the_solver_the_case_and_the_quantity():
+    def drifted(problem, settings):
+        solution = exact(problem, settings)
+        return replace(solution, intercept=solution.intercept + 1e-4)
+
+    outcomes = outcomes_of(drifted, {"breast_cancer": 1e-6, "small_C": 1e-3})
+    assert [outcome.result for outcome in outcomes.values()] == ["failed", "passed"]
+    text = describe("drifted", list(outcomes.values()))
+    for words in ("drifted: 1 FAILED", "breast_cancer", "> 1e-06", "objective 26.52"):
+        assert words in text
+
+
+def test_an_alpha_must_prove_its_own_bound():
+    def weak(problem, settings):
+        solution = exact(problem, settings)
+        return replace(solution, alpha=0.9 * solution.alpha)
+
+    assert "lower bound" in outcomes_of(weak, {"iris": 1e-6})["iris"].moved
+
+
+@pytest.mark.parametrize(("factor", "quantity"), [(1.001, "objective"), (0.999, "lower bound")])
+def test_bounds_that_miss_the_pinned_optimum_fail(monkeypatch, factor, quantity):
+    moved = factor * pinned_optima()["iris"].upper
+    monkeypatch.setitem(pinned_optima(), "iris", Optimum(moved, moved))
+    outcome = outcomes_of(exact, {"iris": 1e-6})["iris"]
+    assert outcome.result == "failed"
+    assert outcome.moved.startswith(quantity)
+
+
+def test_a_floor_is_not_escaped_by_declaring_less():
+    assert outcomes_of(exact, {"gaussian": 1e-6})["gaussian"].moved == "status unsupported"
+
+
+def test_a_committed_floor_on_an_extreme_case_is_no_note():
+    def zero_intercept(problem, settings):
+        return replace(exact(problem, settings), intercept=0.0)
+
+    floors = {"large_C_overlap": 1e-6, "unscaled_column": None}
+    outcomes = outcomes_of(zero_intercept, floors)
+    assert outcomes["large_C_overlap"].result == "failed"
+    assert outcomes["unscaled_column"].result == "not run"
+
+
+def test_a_solver_that_keeps_running_out_of_time_is_not_run_to_the_end():
+    def slow(problem, settings):
+        solution = exact(problem, settings)
+        return replace(solution, weights=0.5 * solution.weights + 1, claim="time_limit")
+
+    results = [outcome.result for outcome in outcomes_of(slow, {}, SolverInfo()).values()]
+    assert results[:2] == ["failed", "failed"]
+    assert set(results[2:]) == {"not run"}
+
+
+@pytest.mark.parametrize("name", ["one_class_gaussian", "hard_overlap"])
+def test_repinning_reproduces_the_committed_optimum(worker, name):
+    fresh, pinned = repin.certified_optimum(worker, CASES[name]), pinned_optima()[name]
+    assert fresh == pinned or math.isclose(fresh.upper, pinned.upper, rel_tol=1e-10)
+
+
+def test_repinning_refuses_an_uncertified_run(worker, monkeypatch):
+    monkeypatch.setattr(repin, "_REFERENCE", "subgradient")
+    with pytest.raises(InputError, match="hard_margin cannot be pinned"):
+        repin.certified_optimum(worker, CASES["hard_margin"])
+
+
+@pytest.mark.parametrize(("gap", "floor"), [(0, 1e-6), (2e-4, 1e-3), (5e-4, 1e-2), (0.5, None)])
+def test_a_measured_floor_leaves_headroom(gap, floor):
+    def off_by_gap(problem, settings):
+        # ω* = 1 and γ* = 0 with no slack, so scaling ω by s gives the gap 1 − 1/s².
+        solution = exact(problem, settings)
+        return replace(solution, weights=solution.weights / math.sqrt(1 - gap))
+
+    assert repin.measured_floor(in_process(off_by_gap), CASES["constant_column"], 1e-6) == floor

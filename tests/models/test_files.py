@@ -1,0 +1,266 @@
+"""`svmbench certify` on JSON, and on files that the real LIBSVM and LIBLINEAR wrote."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
+
+from svmbench import Problem, get_solver
+
+FILES = Path(__file__).parent / "files"
+
+
+@pytest.fixture
+def certify(svmbench_command):
+    """Returns the exit code, the printed lines by name, and stderr."""
+
+    def run(data, model, *options):
+        ran = svmbench_command("certify", FILES / data, FILES / model, *options)
+        return ran.code, {line[:13].strip(): line[13:] for line in ran.out.splitlines()}, ran.err
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def rows():
+    X, y = load_svmlight_file(str(FILES / "high_first.svm"))
+    return X.toarray(), y
+
+
+@pytest.fixture(scope="module")
+def answer(rows):
+    solution = get_solver("interior-point").solve(Problem(*rows))
+    weights, alpha = solution.weights.tolist(), solution.alpha.tolist()
+    return {"weights": weights, "intercept": solution.intercept, "alpha": alpha}
+
+
+def saved(path, text, encoding="utf-8"):
+    path.write_text(text, encoding=encoding)
+    return path
+
+
+@pytest.mark.parametrize("library", ["libsvm", "liblinear"])
+def test_the_fixtures_have_either_label_first(library):
+    assert "label 7 2" in (FILES / f"high_first.{library}").read_text()
+    assert "label 2 7" in (FILES / f"low_first.{library}").read_text()
+
+
+@pytest.mark.parametrize("data", ["high_first.svm", "low_first.svm"])
+@pytest.mark.parametrize("model", ["high_first.libsvm", "low_first.libsvm", "polynomial.libsvm"])
+def test_libsvm_is_certified_by_its_own_alpha_in_any_row_order(certify, data, model):
+    code, lines, err = certify(data, model)
+    assert (code, lines["status"]) == (0, "certified")
+    assert "reference" not in lines["lower bound"]
+    assert "no α" not in err
+
+
+@pytest.mark.parametrize("first", ["high_first", "low_first"])
+def test_liblinear_is_judged_on_the_true_problem(certify, rows, first):
+    code, lines, err = certify(f"{first}.svm", f"{first}.liblinear")
+    theta = np.loadtxt(FILES / "high_first.liblinear", skiprows=6)
+    margins = np.where(rows[1] == 7, 1, -1) * (rows[0] @ theta[:3] + theta[3])
+    objective = theta[:3] @ theta[:3] / 2 + np.maximum(1 - margins, 0).sum()
+    assert code == 1
+    assert float(lines["objective"]) == pytest.approx(objective, rel=1e-7)
+    assert lines["diagnosis"].startswith("this is the optimum for a penalised intercept")
+    assert "from a reference solve" in lines["lower bound"]
+    assert "no α" in err
+    assert certify(f"{first}.svm", f"{first}.liblinear", "--tol", "1e-2")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("data", "model", "flags"),
+    [
+        ("low_first.svm", "gaussian.libsvm", "-C 4"),
+        ("high_first.svm", "nu.libsvm", "-C 1.503956"),
+        ("high_first.svm", "weighted.libsvm", "-C 3 --class-weight 7=0.33333333"),
+        ("high_first.svm", "one_class.libsvm", "--task one-class --nu 0.2"),
+        ("wave.svm", "regression.libsvm", "-C 2 --task regression --epsilon 0.25"),
+    ],
+)
+def test_settings_that_the_file_lacks_are_found_and_then_certify(certify, data, model, flags):
+    code, lines, _ = certify(data, model)
+    assert code == 1
+    assert lines["next"].endswith(f"give {flags}")
+    assert certify(data, model, *flags.split())[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "words"),
+    [
+        ("loose.libsvm", [], "it stopped early"),
+        ("high_first.libsvm", ["-C", "1.01"], "C = 1 fits, not 1.01"),
+        ("high_first.libsvm", ["-C", "inf"], "C = 1 fits, not inf"),
+        ("large_bias.liblinear", [], "C ≈ 0.1 fits, not 1"),
+        ("default.liblinear", [], "the squared hinge and no intercept"),
+        ("logistic.liblinear", [], "the logistic loss"),
+        ("crammer_singer.liblinear", [], "optimum for a penalised intercept"),
+    ],
+)
+def test_diagnoses(certify, model, options, words):
+    code, lines, _ = certify("low_first.svm", model, *options)
+    assert code == 1
+    assert words in lines["diagnosis"]
+
+
+def test_liblinear_regression(certify):
+    code, lines, _ = certify("wave.svm", "regression.liblinear")
+    assert code == 0
+    assert lines["problem"].startswith("regression")
+
+
+def test_liblinear_one_class(certify, rows, tmp_path):
+    """Written by hand in the layout of releases from 2.40, which are newer than the fixtures'."""
+    solution = get_solver("interior-point").solve(Problem(rows[0], task="one-class"))
+    header = "solver_type ONECLASS_SVM\nnr_class 2\nnr_feature 3\nbias -1\n"
+    weights = "\n".join(map(repr, solution.weights.tolist()))
+    model = saved(tmp_path / "m", f"{header}rho {-solution.intercept!r}\nw\n{weights}\n")
+    assert certify("high_first.svm", model)[0] == 0
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["--kernel", "linear"], ["--sigma", "2"], ["--degree", "2"], ["--task", "regression"]],
+)
+def test_an_option_that_contradicts_the_model_is_refused(certify, options):
+    code, _, err = certify("low_first.svm", "gaussian.libsvm", *options)
+    assert code == 2
+    assert f"{options[0]} contradicts the model" in err
+
+
+def test_options_that_agree_with_the_model_are_accepted(certify):
+    options = "--kernel", "rbf", "--kernel-gamma", "0.3", "-C", "4"
+    assert certify("low_first.svm", "gaussian.libsvm", *options)[0] == 0
+
+
+@pytest.mark.parametrize("model", ["high_first.libsvm", "low_first.libsvm"])
+def test_either_class_may_be_chosen_as_positive(certify, model):
+    assert certify("high_first.svm", model, "--positive", "2")[0] == 0
+
+
+@pytest.mark.parametrize(("low", "high", "code"), [("no", "yes", 0), ("yes", "no", 1)])
+def test_a_table_with_named_classes_and_fewer_digits(certify, rows, tmp_path, low, high, code):
+    lines = [
+        f"{a:.9g},{b:.9g},{c:.9g},0,{high if y == 7 else low}"
+        for (a, b, c), y in zip(*rows, strict=True)
+    ]
+    data = saved(tmp_path / "data.csv", "\n".join(["a,b,c,zero,label", *lines]))
+    for model in ("low_first.libsvm", "low_first.liblinear"):
+        found, printed, err = certify(data, model, "--tol", "1e-2")
+        assert found == code
+        assert "labels 2 and 7 are read as no and yes" in err
+        assert code == 0 or printed["diagnosis"].startswith("the classes are swapped")
+
+
+@pytest.mark.parametrize(
+    ("edit", "model", "words"),
+    [
+        (lambda X, y: (2 * X, y), "high_first.libsvm", "are not rows of the data"),
+        (
+            lambda X, y: (X[:, :2], y),
+            "high_first.libsvm",
+            "model has 3 features and the data has 2",
+        ),
+        (lambda X, y: (X[:-4], y[:-4]), "high_first.libsvm", "data that the model was trained on"),
+        (lambda X, y: (X[:, :2], y), "high_first.liblinear", "model has 3 features"),
+        (lambda X, y: (np.hstack([X, X]), y), "high_first.liblinear", "the data has 6"),
+        (lambda X, y: (X, y), "sigmoid.libsvm", "no certificate"),
+    ],
+)
+def test_a_model_of_other_data_is_refused(certify, rows, tmp_path, edit, model, words):
+    dump_svmlight_file(*edit(*rows), str(tmp_path / "data"), zero_based=False)
+    code, _, err = certify(tmp_path / "data", model)
+    assert code == 2
+    assert words in err.splitlines()[-1]
+
+
+@pytest.mark.parametrize("model", ["gaussian.libsvm", "low_first.liblinear"])
+def test_a_file_that_lacks_any_line_is_never_misread(certify, tmp_path, model):
+    lines = (FILES / model).read_text().splitlines()
+    for missing in {*range(min(len(lines), 12)), len(lines) - 1}:
+        if not lines[missing].startswith("prob"):
+            cut = saved(tmp_path / "m", "\n".join(lines[:missing] + lines[missing + 1 :]))
+            code, _, err = certify("low_first.svm", cut)
+            assert (code, err.count("error: ")) == (2, 1), lines[missing]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("", "is not a model"),
+        ("1 1:2", "the data comes first"),
+        ('{"weights": [1, 2', "not valid JSON"),
+        ('{"intercept": 0}', 'no "weights"'),
+        ('{"weights": [1, 2, 3]}', 'no "intercept"'),
+        ('{"weights": "abc", "intercept": 0}', "vector of numbers"),
+        ('{"weights": [1' + 400 * "0" + '], "intercept": 0}', "one per feature"),
+        ('{"weights": [1], "intercept": 0}', "one per feature (3)"),
+        ('{"weights": [1, 2, 3], "intercept": 0, "alpha": [1]}', "one per row (44)"),
+        ("svm_type c_svc\nnr_class 3\nSV", "two classes"),
+    ],
+)
+def test_bad_model_files(certify, tmp_path, text, words):
+    code, _, err = certify("high_first.svm", saved(tmp_path / "m", text))
+    assert code == 2
+    assert words in err.splitlines()[-1]
+
+
+def test_a_missing_model_file(certify):
+    assert certify("high_first.svm", "absent")[0] == 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_json(certify, answer, tmp_path, encoding):
+    assert certify("high_first.svm", saved(tmp_path / "m", json.dumps(answer), encoding))[0] == 0
+
+
+def test_json_without_alpha_borrows_a_bound(certify, answer, tmp_path):
+    model = saved(tmp_path / "m", json.dumps(answer | {"alpha": None}))
+    code, lines, _ = certify("high_first.svm", model)
+    assert code == 0
+    assert "from a reference solve" in lines["lower bound"]
+
+
+def test_what_a_json_file_claims_is_not_believed(certify, answer, tmp_path):
+    claims = {"intercept": -answer["intercept"], "status": "certified", "lower_bound": 1e9}
+    code, lines, _ = certify("high_first.svm", saved(tmp_path / "m", json.dumps(answer | claims)))
+    assert code == 1
+    assert lines["diagnosis"].startswith("the intercept has the wrong sign")
+
+
+def test_nan_in_json_is_an_error_status(certify, answer, tmp_path):
+    model = saved(tmp_path / "m", json.dumps(answer | {"intercept": float("nan")}))
+    code, lines, _ = certify("high_first.svm", model)
+    assert (code, lines["status"].split(":")[0]) == (1, "error")
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        (["-C", "3"], "certified"),
+        (["--sigma", "2"], "certified"),
+        (["--features", "landmarks", "--sigma", "2"], "certified"),
+        (["--task", "regression"], "certified"),
+        (["-C", "inf"], "infeasible"),
+    ],
+)
+def test_what_solve_prints_can_be_judged(svmbench_command, certify, tmp_path, options, status):
+    printed = svmbench_command("solve", FILES / "low_first.svm", "--json", *options).out
+    code, lines, _ = certify("low_first.svm", saved(tmp_path / "m", printed), *options)
+    assert lines["status"].split(":")[0] == status
+    assert code == (status != "certified")
+
+
+@pytest.mark.skipif(not shutil.which("svm-train"), reason="LIBSVM's svm-train is not installed")
+@pytest.mark.parametrize("zero_based", [False, True])
+def test_a_fresh_model_of_sparse_data_with_empty_and_repeated_rows(certify, tmp_path, zero_based):
+    random = np.random.default_rng(0)
+    X = (random.random((200, 6)) < 0.2) * 1.0
+    y = np.where(X[:, 0] + random.normal(size=200) > 0.2, 1, -1)
+    dump_svmlight_file(X, y, str(tmp_path / "data"), zero_based=zero_based)
+    subprocess.run(["svm-train", "-q", "-e", "1e-9", "data", "model"], cwd=tmp_path, check=True)
+    assert certify(tmp_path / "data", tmp_path / "model")[0] == 0
