@@ -14,6 +14,7 @@ from svmbench.solvers.interface.hinges import Hinges
 from svmbench.solvers.interface.kernels import expand
 from svmbench.solvers.interface.objectives import (
     dual_objective,
+    intercept_interval,
     primal_objective,
     repair,
     smallest_margin,
@@ -60,13 +61,17 @@ def measure(problem: Problem, solution: Solution, known_lower: float = -math.inf
         # The upper bound is blind to the scale of (ω, γ), so the gap must see it.
         gap = max(gap, abs(1 - smallest_margin(hinges, scores, solution.intercept)))
         bound = margin_bound(hinges, alpha, dual_norm_sq)
+    near_zero = abs(upper) < _NEAR_ZERO * scale
+    # At an optimum of 0, α may be all rounding noise, so its shift is set against the box.
+    least_size = _NEAR_ZERO * float(hinges.cost.sum()) if near_zero else 0.0
+    shift = _shift(given, alpha_per_row(problem, alpha), least_size)
     return Bounds(
         upper=upper,
         lower=lower,
         gap=gap,
-        gap_scale=scale if abs(upper) < _NEAR_ZERO * scale else None,
+        gap_scale=scale if near_zero else None,
         alpha=alpha,
-        alpha_shift=0.0 if solution.alpha is None else _shift(given, alpha_per_row(problem, alpha)),
+        alpha_shift=0.0 if solution.alpha is None else shift,
         scores=scores,
         norm_sq=norm_sq,
         dual_norm_sq=dual_norm_sq,
@@ -95,7 +100,12 @@ def zero_objective_scale(problem: Problem) -> float:
         return 0.0
     if problem.task == "one-class":
         return 0.5 * hinges.balance**2 * float(problem.kernel.diagonal(problem.X).mean()) or 1.0
-    at_zero = float(hinges.cost @ np.maximum(hinges.target, 0.0))
+    scores = np.zeros(problem.n_samples)
+    at_zero = primal_objective(hinges, scores, 0.0, 0.0)
+    # An offset in y inflates the objective at γ = 0 until any answer looks like 0 beside it.
+    constant = primal_objective(hinges, scores, 0.0, intercept_interval(hinges, scores).middle)
+    if constant > 1e-12 * at_zero:
+        return constant
     return at_zero or float(hinges.cost @ np.abs(hinges.target)) or 1.0
 
 
@@ -103,6 +113,11 @@ def margin_bound(hinges: Hinges, alpha: Floats, dual_norm_sq: float) -> float:
     """‖Σαyφ‖ / Σα: half the distance between a point of each class's convex hull."""
     total = float(alpha.sum())
     return math.sqrt(max(dual_norm_sq, 0.0)) / total if total > 0 else math.inf
+
+
+def hard_margin_cost(problem: Problem) -> float:
+    """A finite C that acts as ∞: at a margin ρ, Σα = 1/ρ², so no margin that counts reaches it."""
+    return 100 / (INSEPARABLE * (radius(problem) or 1.0)) ** 2
 
 
 def radius(problem: Problem) -> float:
@@ -133,6 +148,6 @@ def _norms(
     return expansions[:, 0].copy(), norm_sq, dual_norm_sq, mismatch_sq
 
 
-def _shift(given: Floats, repaired: Floats) -> float:
-    size = max(np.abs(given).sum(), np.abs(repaired).sum())
+def _shift(given: Floats, repaired: Floats, least_size: float) -> float:
+    size = max(np.abs(given).sum(), np.abs(repaired).sum(), least_size)
     return float(np.abs(given - repaired).sum() / size) if size > 0 else 0.0

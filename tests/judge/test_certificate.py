@@ -154,3 +154,15 @@ class TestZeroOptimum:
         problem = Problem([[0], [2]], [0, 3], C=10, task="regression", epsilon=0.5)
         verdict = certify(problem, Solution(weights=[1], intercept=0.5, alpha=[-0.5, 0.5]))
         assert (verdict.status, verdict.objective, verdict.gap_scale) == ("certified", 0.5, None)
+
+    @pytest.mark.parametrize("offset", [0, 1e7, 1e10])
+    def test_an_offset_in_y_does_not_make_a_wrong_answer_look_like_zero(self, offset):
+        problem = Problem(X, 3 * X[:, 0] + offset, task="regression")
+        verdict = certify(problem, Solution(weights=[0], intercept=offset + 6, alpha=np.zeros(4)))
+        assert (verdict.status, verdict.relative_gap) == ("inaccurate", 1)
+
+    @pytest.mark.parametrize(("stray", "status"), [(1e-20, "certified"), (0.1, "inaccurate")])
+    def test_an_alpha_of_rounding_noise_is_not_called_infeasible(self, stray, status):
+        problem = Problem(X, [5, 5, 5, 5], task="regression")
+        answer = Solution(weights=[0], intercept=5, alpha=[stray, 0, 0, 0])
+        assert certify(problem, answer).status == status
