@@ -8,39 +8,37 @@ from svmbench._records import read_records
 
 ROOT = Path(__file__).parents[2]
 STUDY = """
-datasets = ["iris"]
-solvers = ["interior-point", "fickle.py", "broken.py", "subgradient"]
-targets = [1e-6]
+datasets = ["two_rows.csv"]
+solvers = ["fickle.py"]
+targets = [0.1, 0.01, 0.001, 0.0001]
 """
-# Right in the harness's worker, and wrong when pytest-benchmark times it.
+# Exact at 0.1; at 0.01, exact in the worker and wrong under pytest-benchmark; then it raises.
 FICKLE = """
 import sys
-from dataclasses import replace
-from svmbench import get_solver
+from svmbench import Solution
 
 def solve(problem, settings):
-    solution = get_solver("interior-point").solve(problem, settings)
-    return replace(solution, intercept=0) if "pytest" in sys.modules else solution
+    if settings.tol < 0.01:
+        raise ZeroDivisionError
+    is_wrong = settings.tol == 0.01 and "pytest" in sys.modules
+    return Solution(weights=[1], intercept=0 if is_wrong else -2, alpha=[0.5, 0.5])
 """
 
 
 def test_the_benches_judge_what_they_time_and_write_a_report(tmp_path):
     (tmp_path / "study.toml").write_text(STUDY)
     (tmp_path / "fickle.py").write_text(FICKLE)
-    (tmp_path / "broken.py").write_text("def solve(problem, settings): return 1 / 0")
+    (tmp_path / "two_rows.csv").write_text("x,label\n1,0\n3,1\n")
     command = [sys.executable, "-m", "pytest", "--benchmark-only", "benches/bench_suite.py"]
-    command += [f"--suite={tmp_path / 'study.toml'}", f"--out={tmp_path}", "-k", "not subgradient"]
+    command += [f"--suite={tmp_path / 'study.toml'}", f"--out={tmp_path}", "-k", "not 0.0001"]
     ran = subprocess.run(
         [*command, "-p", "no:cacheprovider"], cwd=ROOT, capture_output=True, text=True
     )
 
     assert "2 failed, 1 passed, 1 deselected" in ran.stdout, ran.stdout + ran.stderr
     assert "ZeroDivisionError" in ran.stdout
-    assert "15.7598" in ran.stdout.partition("= svmbench =")[2]
-    assert {record.solver: record.status for record in read_records(tmp_path)} == {
-        "interior-point": "certified",
-        "fickle.py": "certified",
-        "broken.py": "error",
-    }
+    assert "fickle.py" in ran.stdout.partition("= svmbench =")[2]
+    statuses = {record.tol: record.status for record in read_records(tmp_path)}
+    assert statuses == {0.1: "certified", 0.01: "certified", 0.001: "error"}
     assert (tmp_path / "report.md").is_file()
-    assert list(tmp_path.rglob("*.csv"))
+    assert list(tmp_path.glob("*/*.csv"))
