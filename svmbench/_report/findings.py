@@ -40,6 +40,7 @@ def findings(results: Results) -> list[str]:
     for pool in pools:
         tol = main_target(race for arena in pool for race in arena.races)
         arenas += [arena for arena in pool if arena.tol == tol]
+    arenas = [arena for arena in arenas if len(arena.races) > 1] or arenas  # trends come first
     return [
         *(_who_wins(results, arena) for arena in arenas),
         *(sentence for arena in arenas for sentence in _primal_or_dual(arena)),
@@ -118,7 +119,7 @@ def _score(duels: list[tuple[Case, bool]], primal: str, dual: str) -> str:
     wins = [dual_won == dual_leads for _, dual_won in duels]
     wide = [won for won, (case, _) in zip(wins, duels, strict=True) if case.d >= case.n]
     score = f"{leader} beats {other} on {sum(wins)} of {len(duels)}"
-    if 0 < len(wide) < len(duels) and not all(wins):
+    if 1 < len(wide) < len(duels) and not all(wins):
         score += f" ({sum(wide)} of the {len(wide)} with at least as many features as rows)"
     return score
 

@@ -88,10 +88,9 @@ def cost_series(results: Results) -> list[Series]:
 def shape_grids(results: Results) -> list[tuple[Series, float]]:
     """Cases that fill two or more rows and columns of a grid of n and d, at one target."""
     races = (race for case in results.cases for race in case.races.values() if race.is_contested)
+    pools = grouped(races, lambda race: (race.case.model, race.case.setup, race.tol))
     found = []
-    for (model, setup, tol), alike in grouped(
-        races, lambda r: (r.case.model, r.case.setup, r.tol)
-    ).items():
+    for (model, setup, tol), alike in pools.items():
         widths = grouped({(race.case.n, race.case.d) for race in alike}, lambda shape: shape[0])
         on_grid = [race.case for race in alike if len(widths[race.case.n]) > 1]
         if len({case.n for case in on_grid}) > 1:

@@ -5,9 +5,13 @@ import random
 from dataclasses import replace
 
 from svmbench._records import Record
+from svmbench._report.contents import compose
+from svmbench._report.results import Results
 
 TOLS = (1e-2, 1e-4, 1e-6)
 LIMIT = 20.0
+AWKWARD_SOLVER = "=_a[red]|$x^$.py"
+AWKWARD_DATA = '<img src=x onerror="alert(1)">\\end{a}%&#~ *é数*\x1b[2J'
 # A solver's formulation, seconds on n × d, and the smallest gap that it can reach.
 SOLVERS = {
     "primal-qp": ("primal", lambda n, d: 5e-3 + 2e-6 * n * d, 0),
@@ -85,6 +89,27 @@ def study(sizes=(100, 1_000, 10_000, 100_000), widths=(2, 20, 200, 2_000), costs
         )
     ]
     return [record for problem in problems for record in race(**problem)]
+
+
+def awkward_study():
+    """Little enough to draw quickly, under names that mean something in every format."""
+    solvers = ("dual-qp", "smo", AWKWARD_SOLVER)
+    problems = [{"n_samples": n, "n_features": d} for n in (100, 100_000) for d in (2, 20)]
+    problems += [{"C": C, "n_features": 2} for C in (0.1, 10.0)]
+    return [r for p in problems for r in race(solvers, (1e-4,), dataset=AWKWARD_DATA, **p)]
+
+
+def document_of(records):
+    return compose(Results(records))
+
+
+def rows_of(records, name):
+    """A table's rows, each a dict from header to text, with its group under "group"."""
+    table = document_of(records).tables()[name]
+    return [
+        {"group": row.group, **dict(zip(table.headers, (c.text for c in row.cells), strict=True))}
+        for row in table.rows
+    ]
 
 
 def _attempt(solver, tol, solvers, problem, noise):

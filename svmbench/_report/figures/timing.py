@@ -105,9 +105,11 @@ def _draw_sizes(results: Results, series: Series, tol: float, title: str, axes: 
             if _timed_out(record):
                 place = timeouts[n].index(record) - (len(timeouts[n]) - 1) / 2
                 axes.plot(n * nudge**place, _limit(record), **line | style.TIMED_OUT, zorder=3)
-            elif record.status == "inaccurate" and record.seconds:
-                axes.plot(n, record.seconds, **line | style.HOLLOW)
+            elif record.status == "inaccurate" and _has_point(record):
+                axes.plot(n, _point(record)[0], **line | style.HOLLOW)
         fitted = "" if slope is None else f", slope {slope:.1f}"
+        if not any(_has_point(record) or _timed_out(record) for record in cells.values()):
+            fitted = ", no answer"
         style.key(axes, style.shortened(solver, 18) + fitted, **line)
     for limit in {_limit(record) for records in timeouts.values() for record in records}:
         axes.axhline(limit, color=style.GREY, linewidth=0.7, linestyle="dotted")

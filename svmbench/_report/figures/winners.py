@@ -30,10 +30,8 @@ class Square:
 
 
 def primal_dual_map(results: Results) -> Gallery:
-    grids = sorted(shape_grids(results), key=lambda pair: (-len(pair[0].cases), pair[1]))[
-        :_MOST_GRIDS
-    ]
-    contests = [(grid, tol, grid.solvers, "") for grid, tol in grids]
+    grids = sorted(shape_grids(results), key=lambda pair: (-len(pair[0].cases), pair[1]))
+    contests = [(grid, tol, grid.solvers, "") for grid, tol in grids[:_MOST_GRIDS]]
     for grid, tol in grids[:1]:
         if set(_GENERAL_QPS) < set(grid.solvers):
             contests.append((grid, tol, _GENERAL_QPS, ": primal-qp against dual-qp"))

@@ -1,0 +1,96 @@
+"""`svmbench report`, with and without --against."""
+
+import pytest
+
+from svmbench._records import RECORDS_FILE, to_line
+
+from .fabricated import cell, unanswered
+
+
+@pytest.fixture
+def stored(tmp_path):
+    def store(name, records):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / RECORDS_FILE).write_text("".join(map(to_line, records)))
+        return tmp_path / name
+
+    return store
+
+
+@pytest.fixture
+def against(stored, svmbench_command):
+    return lambda new, old: svmbench_command(
+        "report", stored("new", new), "--against", stored("old", old)
+    )
+
+
+def missed(gap, status="inaccurate"):
+    return cell(status=status, relative_gap=gap)
+
+
+def test_it_writes_beside_the_records_and_prints_the_summary(stored, svmbench_command):
+    folder = stored("run", [cell()])
+    ran = svmbench_command("report", folder)
+    assert ran.code == 0 and "use smo" in ran.out
+    assert (folder / "report.md").is_file() and (folder / "tables" / "summary.csv").is_file()
+
+
+def test_bad_input_is_one_line(stored, svmbench_command, tmp_path):
+    blocked = stored("blocked", [cell()])
+    (blocked / "tables").touch()
+    for arguments, cause in (
+        ([tmp_path / "absent"], "there is no"),
+        ([stored("empty", [])], "holds no records"),
+        ([blocked], "cannot write"),
+        ([blocked, "--against", stored("other", [cell(n_samples=7)])], "no cell in common"),
+    ):
+        ran = svmbench_command("report", *arguments)
+        assert ran.code == 2 and cause in ran.err and ran.err.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("new", "old"),
+    [
+        (missed(1e-3), cell()),
+        (unanswered("time_limit"), cell()),
+        (unanswered("unsupported"), cell()),
+        (unanswered("error"), missed(1e-3)),
+        (missed(0.5), missed(1e-3)),
+        (cell(objective=101.0, lower_bound=101.0), cell()),
+        (cell(), unanswered("infeasible")),
+    ],
+)
+def test_lost_accuracy_exits_1(against, new, old):
+    ran = against([new], [old])
+    assert ran.code == 1 and "Accuracy was lost in 1 cell" in ran.out
+
+
+@pytest.mark.parametrize(
+    ("new", "old"),
+    [
+        (cell(relative_gap=9e-7), cell(relative_gap=1e-12)),
+        (cell(), missed(1e-3)),
+        (missed(2e-3), missed(1e-3)),
+        (missed(0.5, "time_limit"), missed(1e-3, "time_limit")),
+        (cell(seconds=9.0), cell(seconds=1.0)),
+    ],
+)
+def test_all_else_exits_0(against, new, old):
+    ran = against([new], [old, cell("libsvm")])
+    assert ran.code == 0 and "No accuracy was lost" in ran.out and "1 only in the old" in ran.out
+
+
+@pytest.mark.parametrize(
+    ("changed", "said"),
+    [
+        ({}, "2.0× slower"),
+        ({"seconds": 0.25}, "4.0× faster"),
+        ({"seconds_spread": 1.5}, "0 rose and 0 fell"),
+        ({"seconds": 1.05, "seconds_spread": 0.0}, "0 rose and 0 fell"),
+        ({"seconds_spread": None}, "want of repeats"),
+        ({"hardware": "Another CPU"}, "the hardware differs"),
+    ],
+)
+def test_a_time_changes_only_beyond_its_spread_on_one_machine(against, changed, said):
+    output = against([cell(**{"seconds": 2.0} | changed)], [cell(seconds=1.0)]).out
+    assert said in output and ("Time changed" in output) == ("×" in said)

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+from svmbench import InputError, Settings, certify, get_solver
+from svmbench._recipe import Recipe, map_features, prepare
+from svmbench._report import canvas, check_plottable, plot_solution
+
+
+def solved(**recipe):
+    prepared = prepare(Recipe(**{"source": "moons", "size": 60} | recipe))
+    return prepared, get_solver("interior-point").solve(prepared.problem, Settings(tol=1e-9))
+
+
+@pytest.fixture
+def figure_of(monkeypatch, tmp_path):
+    def draw(prepared, solution):
+        saved = []
+        monkeypatch.setattr(canvas, "save", lambda figure, path: saved.append(figure))
+        plot_solution(prepared, solution, tmp_path / "plot.png")
+        return saved[0]
+
+    return draw
+
+
+@pytest.mark.parametrize(
+    "form",
+    [{}, {"kernel": "gaussian"}, {"features": "landmarks"}, {"features": "paraboloid"}],
+    ids=str,
+)
+def test_the_lines_are_level_sets_and_the_rows_are_the_judge_s(figure_of, form):
+    prepared, solution = solved(**form)
+    figure = figure_of(prepared, solution)
+    _, boundary, margins, *_ = figure.axes[0].collections
+    for level, path in zip([0, -1, 1], boundary.get_paths() + margins.get_paths(), strict=True):
+        points = map_features(prepared.recipe, prepared.dataset, path.vertices)
+        f = solution.decision_function(prepared.problem, points)
+        np.testing.assert_allclose(f, level, atol=0.01)
+    judged = certify(prepared.problem, solution)
+    assert [label.get_text() for label in figure.legends[0].texts][-3:] == [
+        f"outside the margin, α = 0 ({judged.n_outside})",
+        f"inside it, α = C ({judged.n_inside})",
+        f"on the margin ({judged.n_on})",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "name", "start"),
+    [
+        ({"source": "wave", "task": "regression"}, "a.svg", b"<?xml"),
+        ({"task": "one-class", "kernel": "gaussian"}, "a.PNG", b"\x89PNG"),
+    ],
+)
+def test_the_other_tasks_are_drawn(recipe, name, start, tmp_path):
+    plot_solution(*solved(**recipe), tmp_path / name)
+    assert (tmp_path / name).read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("source", "name", "cause"),
+    [("blobs", "a.png", "has 20"), ("moons", "a.txt", ".png"), ("moons", "no/a.png", "no folder")],
+)
+def test_what_cannot_be_drawn_is_refused(source, name, cause, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        check_plottable(prepare(Recipe(source=source, size=20)), tmp_path / name)
