@@ -1,4 +1,4 @@
-# Needs only make and Python 3.11 or later. To choose the Python: make test PYTHON=python3.13
+# Needs only make and Python 3.11 or later. To choose the Python: make clean test PYTHON=python3.13
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin

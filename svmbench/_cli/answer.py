@@ -120,7 +120,7 @@ def _weights(prepared: Prepared, weights: Floats) -> Iterator[tuple[str, str]]:
     shown = np.arange(len(weights))
     if len(weights) > _MOST_WEIGHTS:
         shown = np.argsort(-np.abs(weights), kind="stable")[:10]
-    for place, j in enumerate(shown):
+    for place, j in enumerate(shown.tolist()):
         yield "" if place else "weights ω", f"{weights[j]:< 13.6g} {_feature_name(prepared, j)}"
     if len(shown) < len(weights):
         yield "", f"(the largest {len(shown)} of {len(weights):,}; --json has all)"

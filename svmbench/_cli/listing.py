@@ -37,7 +37,7 @@ def _solvers() -> Iterator[Row]:
 def _limits(info: "SolverInfo") -> str:
     from svmbench.solvers.interface import KERNELS, TASKS
 
-    lacks = [task for task in TASKS if task not in info.tasks]
+    lacks: list[str] = [task for task in TASKS if task not in info.tasks]
     kernels = [f"{kernel} kernel" for kernel in KERNELS if kernel not in info.kernels]
     lacks += ["kernels"] if info.kernels == ("linear",) else kernels
     lacks += [] if info.hard_margin else ["hard margin"]

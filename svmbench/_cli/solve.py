@@ -12,6 +12,7 @@ from svmbench._cli.terminal import describe_dataset, say, spinner
 
 if TYPE_CHECKING:
     from svmbench._harness import Attempt, Worker
+    from svmbench._recipe import Prepared
     from svmbench.solvers.interface import Problem, Settings
 
 
@@ -25,7 +26,8 @@ def solve(
     ] = None,
     tol: Annotated[float, typer.Option(metavar="T", help="The relative gap to certify.")] = 1e-6,
     size: Annotated[
-        int | None, typer.Option(metavar="N", help="Rows to generate, or to sample from the data.")
+        int | None,
+        typer.Option(metavar="N", min=2, help="Rows to generate, or to sample from the data."),
     ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print one JSON object, with the vectors.")
@@ -38,18 +40,17 @@ def solve(
     """Solve one problem, and certify the answer."""
     from svmbench._cli.answer import as_json_object, as_text, has_model
     from svmbench._harness import Worker
-    from svmbench._recipe import prepare
 
     settings = options.settings(tol)
-    with spinner(f"reading {data}"):
-        prepared = prepare(options.recipe(data, size))
-    describe_dataset(prepared.dataset)
-    if plot is not None:
-        from svmbench._report import check_plottable, plot_solution
-
-        check_plottable(prepared, plot)
-
     with Worker() as worker:
+        if solver is not None:
+            worker.describe(solver)  # refuses a misspelt name before a long read
+        prepared = _read(data, size, options)
+        if plot is not None:
+            from svmbench._report import check_plottable, plot_solution
+
+            check_plottable(prepared, plot)
+        describe_dataset(prepared.dataset)
         if solver is None:
             solver, attempt = _with_own_choice(worker, prepared.problem, settings)
         else:
@@ -70,6 +71,17 @@ def solve(
             say(f"there is no answer to draw, so {plot} was not written")
     if attempt.status != "certified":
         raise typer.Exit(1)
+
+
+def _read(data: str, size: int | None, options: Options) -> "Prepared":
+    from svmbench._recipe import prepare
+    from svmbench.datasets import DataError
+
+    try:
+        with spinner(f"reading {data}"):
+            return prepare(options.recipe(data, size))
+    except DataError as error:  # whose remedies name the flag of `run`
+        raise DataError(str(error).replace("--sizes", "--size")) from None
 
 
 def _with_own_choice(

@@ -61,7 +61,7 @@ def test_bad_usage_is_one_line_and_exit_2(svmbench_command, arguments, cause):
     [
         ("x,label\n1,0\nnan,1\n2,1\n", "--missing drop"),
         ("x,label\n1,1\n2,1\n", "one"),
-        ("x,label\n1,0\n2,1,3\n3,1\n", "line 3"),
+        ("x,label\n1,0\n2,1,3\n3,1\n4,0\n5,1\n", "line 3"),
         ("x,label\n", "no "),
     ],
 )

@@ -94,7 +94,8 @@ def test_only_what_was_given_overrides():
         ("--tol 0", "tol is 0"),
         ("--time-limit 0", "time limit is 0"),
         ("--threads 0", "threads is 0"),
-        ("--size 1", "size of 1"),
+        ("--size 1", "--size"),
+        ("--size 500", "--size of at most 100"),
         ("--sigm 1", "--sigma"),
     ],
 )

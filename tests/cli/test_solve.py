@@ -99,8 +99,8 @@ def test_a_plug_in_cannot_reach_stdout_and_needs_no_alpha(solve_json, tmp_path):
 
 def test_an_unknown_solver_exits_2(solve):
     ran = solve("iris", "--solver", "smoo")
-    assert (ran.code, ran.out) == (2, "")
-    assert "did you mean smo?" in ran.err.splitlines()[-1]
+    assert (ran.code, ran.out, ran.err.count("\n")) == (2, "", 1)
+    assert "did you mean smo?" in ran.err
 
 
 def test_plot(solve, tmp_path):
