@@ -71,7 +71,7 @@ def run_on_cluster(
     plugins = {solver: plugin_files(solver) for solver in plan.infos if is_plugin(solver)}
     results = Queue(f"svmbench-{uuid4().hex}", client=client)
     waiting = deque(series)
-    running: dict[Future, tuple[Job, Iterator[Job]]] = {}
+    running: dict[Future[None], tuple[Job, Iterator[Job]]] = {}
     try:
         while waiting or running:
             workers = len(client.nthreads())
@@ -104,7 +104,7 @@ def run_on_cluster(
             results.close()
 
 
-def _raise_failure(future: Future, job: Job) -> None:
+def _raise_failure(future: "Future[None]", job: Job) -> None:
     if future.status != "error":
         if future.status != "finished":
             raise _interrupted("the Dask scheduler dropped a task")

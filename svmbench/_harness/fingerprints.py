@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import astuple
 from pathlib import Path
 
+import numpy as np
 from scipy import sparse
 
 from svmbench import _judge, solvers
@@ -23,10 +24,12 @@ def problem_id(prepared: Prepared) -> str:
     problem, recipe, heldout = prepared.problem, prepared.recipe, prepared.heldout
     parts = [*_arrays(problem.X), problem.y, problem.sample_weight]
     if heldout is not None:
-        parts += [*_arrays(heldout.X), b"" if heldout.y is None else heldout.y]
+        parts += [*_arrays(heldout.X), [] if heldout.y is None else heldout.y]
     names = (prepared.dataset.name, recipe.seed, recipe.scale, recipe.features, problem.task)
     numbers = (problem.X.shape, problem.C, problem.kernel, problem.epsilon, problem.nu)
-    return _digest(repr((names, numbers)).encode(), *(memoryview(part) for part in parts))
+    return _digest(
+        repr((names, numbers)).encode(), *(np.ascontiguousarray(part).data for part in parts)
+    )
 
 
 def cell_id(cell: Cell, problem: str, code: str, memory_limit_mb: float | None) -> str:

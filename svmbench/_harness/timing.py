@@ -12,6 +12,7 @@ _REPEAT_SHARE = 0.1  # of the time limit: repeats end once they have taken this
 _REPEAT_SECONDS = 2.0  # or this
 _WARM_UP_SHARE = 0.5  # a run that loaded code is made again, unless it took this much of the limit
 _WARM_UP_SECONDS = 10.0  # or this
+_ALL_OF = 0.95  # a run that took this share of the limit has used it up
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,21 +36,17 @@ def time_solver(
 
     allowance = SEARCH_ALLOWANCE * settings.time_limit
     search = worker.run(problem, solver, replace(settings, time_limit=allowance))
-    ran_out = (
-        f"no setting met {settings.tol:g} in a search of {allowance:g} s; raise the time limit"
-    )
+    ran_out = f"no setting met {settings.tol:g} in a search of {allowance:g} s"
     if isinstance(search, Failure):
-        timed_out = search.status == "time_limit"
-        return Timing(Attempt(search.status, ran_out if timed_out else search.reason))
+        timing = Timing(Attempt(search.status, search.reason))
+        return _timed_out(timing, ran_out) if search.status == "time_limit" else timing
     tuned = replace(settings, tuning=search.solution.tuning)
     if search.solution.claim != "time_limit":
         return _time_runs(worker, problem, solver, tuned, repeats)
 
     # The best setting found is still timed, to show how far the library got.
     timing = _time_runs(worker, problem, solver, tuned, repeats=1)
-    if timing.attempt.status == "inaccurate":
-        return replace(timing, attempt=replace(timing.attempt, status="time_limit", reason=ran_out))
-    return timing
+    return _timed_out(timing, ran_out) if timing.attempt.status == "inaccurate" else timing
 
 
 def _time_runs(
@@ -68,7 +65,16 @@ def _time_runs(
         if isinstance(run, Failure):
             return Timing(worker.judge(problem, run, settings))
         times.append(run.seconds)
-    return Timing(worker.judge(problem, first, settings), tuple(times), first.peak_memory_mb)
+    timing = Timing(worker.judge(problem, first, settings), tuple(times), first.peak_memory_mb)
+    # Not every solver says so when it stops for the limit.
+    if timing.attempt.status == "inaccurate" and first.seconds >= _ALL_OF * settings.time_limit:
+        return _timed_out(timing, f"time ran out and {timing.attempt.reason}")
+    return timing
+
+
+def _timed_out(timing: Timing, cause: str) -> Timing:
+    reason = f"{cause}; raise the time limit"
+    return replace(timing, attempt=replace(timing.attempt, status="time_limit", reason=reason))
 
 
 def _enough(times: list[float], settings: Settings, repeats: int | None) -> bool:

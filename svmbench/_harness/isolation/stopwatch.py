@@ -27,7 +27,7 @@ class Stopwatch(event.Listener):  # type: ignore[misc]
         self.idle_bytes = 0
         self.has_paused = False
         event.register("numba:compiler_lock", self)
-        builtins.__import__ = self._untimed_import  # type: ignore[assignment]
+        builtins.__import__ = self._untimed_import
 
     def start(self, idle_bytes: int) -> None:
         self.idle_bytes, self.has_paused = idle_bytes, False

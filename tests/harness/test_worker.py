@@ -1,0 +1,137 @@
+"""Whatever a solver does, it gets a status and a reason, and the next attempt is unharmed."""
+
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from svmbench import Gaussian, InputError, Problem, Settings
+from svmbench._harness import Worker, reference_bound
+
+UNRULY = Path(__file__).parent / "plugins" / "unruly.py"
+HABITS = runpy.run_path(str(UNRULY))["HABITS"]
+PAIR = Problem([[-1.0], [1.0]], [-1, 1])
+
+
+@pytest.fixture(scope="module")
+def worker():
+    with Worker(memory_limit_mb=100) as worker:
+        yield worker
+
+
+def asking_for(habit, time_limit=30):
+    return Settings(time_limit=time_limit, seed=HABITS.index(habit))
+
+
+def attempt(worker, habit, time_limit=30):
+    return worker.attempt(PAIR, str(UNRULY), asking_for(habit, time_limit))
+
+
+def test_what_a_solver_prints_goes_nowhere(capfd, worker):
+    assert attempt(worker, "print").status == "certified"
+    assert capfd.readouterr() == ("", "")
+
+
+def test_an_exception_names_its_line(worker):
+    line = UNRULY.read_text().partition("raise ZeroDivisionError")[0].count("\n") + 1
+    assert (
+        attempt(worker, "raise").reason == f"ZeroDivisionError: eta is 0 (unruly.py, line {line})"
+    )
+
+
+def test_a_reason_names_no_folder(worker):
+    reason = attempt(worker, "leak_path").reason
+    assert "'file.txt'" in reason
+    assert "/" not in reason
+
+
+@pytest.mark.parametrize(
+    ("habit", "words"),
+    [
+        ("exit", "sys.exit(3)"),
+        ("wrong_shape", "weights has 2 values"),
+        ("return_none", "returned NoneType"),
+        ("read_stdin", "EOFError"),
+        ("odd_claim", "claim is 'perfect'"),
+        ("nan", "NaN"),
+        ("segfault", "SIGSEGV"),
+        ("hard_exit", "code 7"),
+        ("hog", "memory limit of 100 MiB"),
+    ],
+)
+def test_a_fault_is_an_error_with_its_reason(worker, habit, words):
+    failed = attempt(worker, habit)
+    assert failed.status == "error"
+    assert words in failed.reason
+
+
+def test_a_hang_in_native_code_is_stopped_and_the_process_replaced(worker):
+    hung = attempt(worker, "hang", time_limit=0.01)
+    assert (hung.status, hung.solution) == ("time_limit", None)
+    assert attempt(worker, "behave").status == "certified"
+
+
+def test_a_problem_beyond_the_solver_is_unsupported(worker):
+    problem = Problem(PAIR.X, PAIR.y, kernel=Gaussian(sigma=1))
+    assert worker.attempt(problem, str(UNRULY), Settings()).status == "unsupported"
+
+
+@pytest.mark.parametrize("habit", ["slow_import", "compile"])
+def test_loading_code_counts_against_neither_the_limit_nor_the_time(worker, habit):
+    run = worker.run(PAIR, str(UNRULY), asking_for(habit, time_limit=0.05))
+    assert run.warmed_up
+    assert 0 <= run.seconds < 1.2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux resets the high-water mark")
+def test_peak_memory_is_that_of_the_run_alone(worker):
+    def peak(habit):
+        return worker.run(PAIR, str(UNRULY), asking_for(habit), measure_memory=True).peak_memory_mb
+
+    assert peak("allocate") == pytest.approx(40, abs=3)
+    assert peak("behave") < 3
+
+
+def test_an_answer_without_alpha_is_judged_against_the_reference(worker):
+    judged = attempt(worker, "no_alpha")
+    assert judged.status == "certified"
+    assert judged.certificate.borrowed_bound
+    assert reference_bound(PAIR, 30) == pytest.approx(0.5, rel=1e-8)
+
+
+def test_a_plugin_can_reach_neither_the_data_nor_the_judge_nor_a_rival(worker):
+    assert attempt(worker, "vandalise").status == "inaccurate"
+    assert PAIR.X.tolist() == [[-1.0], [1.0]]
+    assert worker.attempt(PAIR, "interior-point", Settings()).status == "certified"
+
+
+def test_an_unknown_solver_is_refused_by_name(worker):
+    with pytest.raises(InputError, match="did you mean smo"):
+        worker.describe("smoo")
+
+
+def test_a_hung_solver_dies_with_a_script_that_has_no_main_guard(tmp_path, wait_until, have_ended):
+    (tmp_path / "numpy.py").write_text("raise ImportError('the working folder is on the path')")
+    script = tmp_path / "scripts" / "unguarded.py"
+    script.parent.mkdir()
+    script.write_text(
+        "from svmbench import Problem, Settings\n"
+        "from svmbench._harness import Worker\n"
+        "worker, problem = Worker(), Problem([[-1], [1]], [-1, 1])\n"
+        f"for seed in (0, {HABITS.index('hang')}):\n"
+        f"    attempt = worker.attempt(problem, {str(UNRULY)!r}, Settings(seed=seed))\n"
+        "    print(attempt.status, flush=True)\n"
+    )
+    with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE, cwd=tmp_path) as parent:
+        try:
+            assert parent.stdout.readline() == b"certified\n"
+            children = psutil.Process(parent.pid).children(recursive=True)
+            with pytest.raises(subprocess.TimeoutExpired):
+                parent.wait(0.2)
+        finally:
+            parent.kill()
+    assert children
+    wait_until(lambda: have_ended(children), seconds=10)
