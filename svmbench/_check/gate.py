@@ -20,6 +20,7 @@ from svmbench.solvers.interface.problem import with_features
 TIME_LIMIT = 20.0  # for one case; built-in solvers need a small fraction of a second
 _EXTREME_TIME_LIMIT = 1.0  # for a case that can only give a note
 _MOST_TIME_OUTS = 2
+_UNDERSTOOD = 0.1  # a gap this small shows that a sparse X was read correctly
 _ROUNDING = 1e-10
 
 # Solves a problem. A fault is returned as an Attempt that has no solution.
@@ -150,7 +151,8 @@ def _excuse(run: Runner, outcome: Outcome, time_limit: float) -> Outcome:
     case = outcome.case
     if case.extreme:
         return replace(outcome, result="note", finding=Finding("numerically extreme", case.about))
-    if not sparse.issparse(case.problem.X):
+    is_near = outcome.certificate is not None and outcome.certificate.relative_gap < _UNDERSTOOD
+    if is_near or not sparse.issparse(case.problem.X):
         return outcome
     assert outcome.floor is not None
     dense = replace(case, problem=with_features(case.problem, case.problem.X.toarray()))

@@ -5,12 +5,12 @@ With no names it pins the optima and every installed solver's floors; with names
 
 import json
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
 from svmbench._check.cases import Case, all_cases, exact_answers
-from svmbench._check.gate import Runner, run_case, run_in
+from svmbench._check.gate import TIME_LIMIT, Runner, run_case, run_in
 from svmbench._check.pins import (
     FLOORS_FILE,
     OPTIMA_FILE,
@@ -21,7 +21,7 @@ from svmbench._check.pins import (
 )
 from svmbench._harness import Worker
 from svmbench.solvers._registry import get_solver, solver_names
-from svmbench.solvers.interface import InputError, Settings
+from svmbench.solvers.interface import InputError, Problem, Settings
 
 _PIN_GAP = 1e-11  # far under the tightest floor
 _WITNESS_GAP = 1e-6
@@ -29,10 +29,12 @@ _REFERENCE, _WITNESS = "interior-point", "primal-qp"
 
 _LADDER = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
 _HEADROOM = 3.0  # another processor rounds differently, so a floor is never the last gap reached
-_PROBE_SECONDS = 0.5  # a fortieth of what the gate allows, so that a slow machine passes too
+_PROBE_SECONDS = TIME_LIMIT / 10  # so that a machine ten times slower passes too
 
-# Our exact solvers are held to their targets whatever they reach today, but for these cases.
-_HELD_TO_TARGET = {"interior-point": (), "smo": ("unscaled_column", "large_C_overlap")}
+# These are held to their target, whatever they reach today: ours on every case that is not named
+# here, the general QP solvers on every case that is not extreme.
+_OURS, _GENERAL = ("smo", "interior-point"), ("primal-qp", "dual-qp")
+_EXPECTED_TO_STALL = {"smo": ("unscaled_column", "large_C_overlap")}
 
 
 def certified_optimum(worker: Worker, case: Case) -> Optimum | None:
@@ -52,21 +54,35 @@ def certified_optimum(worker: Worker, case: Case) -> Optimum | None:
 
 def measured_floor(run: Runner, case: Case, promised: float) -> float | None:
     """The tightest gap, from the promised one up, that is certified with room to spare."""
-    floor = None
+    floor, reversed_case = None, replace(case, problem=_reversed(case.problem))
     for gap in sorted({promised, *(rung for rung in _LADDER if rung > promised)}, reverse=True):
-        asked = (Settings(tol, _PROBE_SECONDS) for tol in (gap, gap / _HEADROOM))
-        if not all(run_case(run, case, settings).result == "passed" for settings in asked):
+        trials = ((case, gap), (case, gap / _HEADROOM), (reversed_case, gap))
+        outcomes = (run_case(run, tried, Settings(tol, _PROBE_SECONDS)) for tried, tol in trials)
+        if not all(outcome.result == "passed" for outcome in outcomes):
             break
         floor = gap
     return floor
 
 
+def _reversed(problem: Problem) -> Problem:
+    """The same problem with other rounding errors, which shows up a floor that was met by luck."""
+    kept = {name: getattr(problem, name) for name in ("C", "kernel", "task", "epsilon", "nu")}
+    return Problem(
+        problem.X[::-1], problem.y[::-1], sample_weight=problem.sample_weight[::-1], **kept
+    )
+
+
 def floors_of(worker: Worker, solver: str) -> Floors:
     info = get_solver(solver).info
-    cases = [case for case in all_cases() if case.is_declared_by(info)]
-    if solver in _HELD_TO_TARGET:
-        return {c.name: None if c.name in _HELD_TO_TARGET[solver] else info.tol for c in cases}
-    return {c.name: measured_floor(partial(run_in, worker, solver), c, info.tol) for c in cases}
+
+    def floor(case: Case) -> float | None:
+        if case.name in _EXPECTED_TO_STALL.get(solver, ()):
+            return None
+        if solver in _OURS or (solver in _GENERAL and not case.extreme):
+            return info.tol
+        return measured_floor(partial(run_in, worker, solver), case, info.tol)
+
+    return {case.name: floor(case) for case in all_cases() if case.is_declared_by(info)}
 
 
 def main(solvers: list[str]) -> None:

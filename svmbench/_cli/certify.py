@@ -41,9 +41,14 @@ def certify(
     if loaded.labels and classes and not loaded.has_labels(classes):
         low, high = sorted(loaded.labels)
         say(f"the model's labels {low} and {high} are read as {classes[0]} and {classes[1]}")
-    if loaded.task is None and loaded.weights is None and problem.is_linear:
-        say('warning: the model has "coef" and no "weights"; if it has a kernel, give --kernel')
     solution = loaded.solution(problem, classes)
+    if (
+        problem.is_linear
+        and solution.weights is None
+        and loaded.coef is not None
+        and loaded.coef.any()
+    ):
+        say('warning: the model has "coef" and no "weights"; if it has a kernel, give --kernel')
 
     certificate = _judge.certify(problem, solution, tol)
     if solution.alpha is None and certificate.status != "error":
@@ -136,7 +141,7 @@ def _next_step(
         given = " ".join(f"{flags[name]}{value:.8g}" for name, value in finding.settings.items())
         return f"a model file does not hold its settings; if it was trained so, give {given}"
     if finding.by_elimination and model.origin == "LIBSVM":
-        return "train with a smaller -e, such as -e 1e-8, or accept a larger --tol"
+        return "give svm-train -e 1e-8, or accept this gap with --tol"
     c_was_assumed = options.C is None and options.lambda_ is None and model.task != "one-class"
     if c_was_assumed and model.origin == "LIBLINEAR" and not finding.other_problem:
         return "a model file does not hold C, and 1 was assumed; if it was another, give -C"

@@ -5,7 +5,7 @@ from typing import Any
 
 from svmbench import _judge
 from svmbench._judge import Certificate
-from svmbench._models.diagnosis import SWAPPED, diagnose
+from svmbench._models.diagnosis import STOPPED_EARLY, SWAPPED, diagnose
 from svmbench._models.estimators import read_estimator
 from svmbench._models.evidence import Finding
 from svmbench._models.model import Model
@@ -51,6 +51,8 @@ def explain(
 ) -> Finding:
     """The diagnosis, helped by what a model says of its own training."""
     finding = diagnose(problem, solution, certificate, tol, model.bias if model else 1.0)
+    if model and not model.differences and finding.fault == STOPPED_EARLY:
+        return replace(finding, detail="no other fault shows; train it to a tighter tolerance")
     if model is None or not model.differences or finding.fault == SWAPPED:
         return finding
     if finding.other_problem:

@@ -13,6 +13,7 @@ from svmbench.solvers.interface import Floats, Problem, Solution, measure, recov
 from svmbench.solvers.interface.objectives import smallest_margin
 from svmbench.solvers.interface.problem import alpha_per_term
 
+STOPPED_EARLY = "it stopped early"
 SWAPPED = "the classes are swapped"
 
 
@@ -58,7 +59,7 @@ def _findings(evidence: Evidence, bias: float) -> Iterator[Finding]:
         )
     suspects = "its updates" if point.problem.is_linear else "its kernel"
     yield Finding(
-        "it stopped early",
+        STOPPED_EARLY,
         f"no other fault shows; if a tighter stopping rule does not help, check {suspects}",
         by_elimination=True,
     )

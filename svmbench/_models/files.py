@@ -52,6 +52,9 @@ def _read_json(name: str, text: str) -> Model:
         values = json.loads(text, parse_int=float)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name} is not valid JSON ({error}); save the model again") from None
+    if values.get("status") == "infeasible" and isinstance(values.get("alpha"), list):
+        # There is no hyperplane to judge, only the α that is offered as proof of that.
+        values |= {"coef": [0.0] * len(values["alpha"]), "intercept": 0.0}
     if values.get("weights") is None and values.get("coef") is None:
         raise InputError(f'{name} has no "weights"; give them, or "coef" for a kernel model')
     if values.get("intercept") is None:
