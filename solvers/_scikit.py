@@ -13,6 +13,8 @@ from sklearn.exceptions import ConvergenceWarning
 from svmbench.solvers._tuning import Options, Run
 from svmbench.solvers.interface import (
     Deadline,
+    Floats,
+    Indices,
     Problem,
     Settings,
     Solution,
@@ -37,9 +39,11 @@ def layouts(problem: Problem) -> list[Options]:
     """The input layouts that are worth trying."""
     X, entries = problem.X, problem.n_samples * problem.n_features
     share = (X.count_nonzero() if sparse.issparse(X) else np.count_nonzero(X)) / entries
-    if sparse.issparse(X) and (share < _THINNEST or not fits(_DENSE_BYTES * entries)):
+    if sparse.issparse(X) and not fits(_DENSE_BYTES * entries):
         return [SPARSE]
-    return [DENSE] if share > _FULLEST else [SPARSE, DENSE]
+    if share > _FULLEST or share == 0:  # oneDAL fails on a sparse matrix with nothing in it
+        return [DENSE]
+    return [SPARSE] if share < _THINNEST else [SPARSE, DENSE]
 
 
 def in_layout(problem: Problem, settings: Settings, options: Options, solve: Solve) -> Solution:
@@ -51,9 +55,9 @@ def in_layout(problem: Problem, settings: Settings, options: Options, solve: Sol
     return solve(with_features(problem, sparse.csr_array(problem.X)), settings)
 
 
-def fit(estimator: Any, problem: Problem) -> np.ndarray:
+def fit(estimator: Any, problem: Problem, y: Floats) -> Indices:
     """Fit to the rows of positive weight, and return their numbers."""
-    X, y, weights = problem.X, problem.y, problem.sample_weight
+    X, weights = problem.X, problem.sample_weight
     rows = np.flatnonzero(weights)
     if len(rows) < problem.n_samples:
         X, y, weights = X[rows], y[rows], weights[rows]

@@ -1,7 +1,8 @@
 """The adapter for any library behind scikit-learn's SVC, SVR and OneClassSVM interface."""
 
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -25,13 +26,15 @@ from svmbench.solvers.interface import (
     Settings,
     Solution,
     clock,
+    hinges_of,
+    recover,
 )
 from svmbench.solvers.interface.arrays import to_dense
 
 _LOOSEST, _TIGHTEST = 1.0, 1e-12
 _TOL_PER_GAP = 30  # the first guess: a KKT violation of 30·tol tends to leave a gap near tol
 _PATIENCE = 6  # rungs; a kernel cached in float32 puts a floor under the gap
-_SAMPLE_ROWS = 2_000
+_RACE_ROWS_PER_SECOND = 500  # of the time limit
 
 
 @dataclass(frozen=True)
@@ -90,8 +93,16 @@ def _parameters(problem: Problem) -> dict[str, Any]:
 
 
 def _answer(estimator: Any, problem: Problem) -> Solution:
-    rows = fit(estimator, problem)
     coef = np.zeros(problem.n_samples)
+    try:
+        rows = fit(estimator, problem, problem.y)
+    except ValueError as error:
+        if "not finite" not in str(error):
+            raise
+        # scikit-learn withholds such an answer. The judge calls this one an error.
+        return Solution(coef=coef, intercept=math.nan, claim="stalled", iterations=0)
+    if len(estimator.intercept_) == 0:  # oneDAL gives none when there is no support vector
+        return replace(recover(problem, np.zeros(len(hinges_of(problem)))), iterations=0)
     coef[rows[estimator.support_]] = to_dense(estimator.dual_coef_).ravel()
     iterations = int(np.max(estimator.n_iter_))
     return Solution(
@@ -107,23 +118,20 @@ def _answer(estimator: Any, problem: Problem) -> Solution:
 def _faster_layout(
     library: Library, problem: Problem, settings: Settings, deadline: Deadline
 ) -> Options:
-    """Race the layouts for a few iterations on a sample of the rows."""
+    """Race the layouts for a few iterations, on as many rows as the time limit allows."""
     candidates = layouts(problem)
-    if len(candidates) == 1:
+    n = int(min(problem.n_samples, _RACE_ROWS_PER_SECOND * deadline.remaining))
+    if len(candidates) == 1 or n < 2:
         return candidates[0]
-    sample = _sample(problem, settings.seed)
+    # The layout bears only on the cost of the kernel, so any labels will do.
+    trial = Problem(problem.X[:n], np.arange(n) % 2, kernel=problem.kernel)
+    if layouts(trial) != candidates:
+        return candidates[0]
 
     def seconds(layout: Options) -> float:
         started = clock.now()
-        options = {"tol": 1e-3, "max_iter": 2 * library.trial_iterations, **layout}
-        _run(library, sample, settings, options, deadline)
+        options = {"tol": 1e-3, "max_iter": library.trial_iterations, **layout}
+        _run(library, trial, settings, options, deadline)
         return clock.now() - started
 
-    return min(candidates, key=lambda layout: min(seconds(layout), seconds(layout)))
-
-
-def _sample(problem: Problem, seed: int) -> Problem:
-    """Some of the rows, under made-up labels: the layout bears only on the cost of the kernel."""
-    rows = np.random.default_rng(seed).integers(problem.n_samples, size=_SAMPLE_ROWS)
-    rows = rows[: max(problem.n_samples, 2)]
-    return Problem(problem.X[rows], np.arange(len(rows)) % 2, kernel=problem.kernel)
+    return min(candidates * 2, key=seconds)  # twice each, since a first run is slower

@@ -7,6 +7,7 @@ Its method follows Wen, Shi, Li, He and Chen, "ThunderSVM: a fast SVM library on
 from collections.abc import Mapping
 from typing import Any
 
+from sklearnex import config_context
 from sklearnex.svm import SVC, SVR
 
 from svmbench.solvers._svc import Library, solve_with
@@ -25,7 +26,8 @@ INFO = SolverInfo(
 
 def solve(problem: Problem, settings: Settings) -> Solution:
     library = Library(_estimator, trial_iterations=2, shipped_iterations=lambda _: 10_000)
-    return solve_with(library, problem, settings)
+    with config_context(allow_sklearn_after_onedal=False):  # fail, rather than time LIBSVM
+        return solve_with(library, problem, settings)
 
 
 def _estimator(problem: Problem, settings: Settings, parameters: Mapping[str, Any]) -> Any:

@@ -14,6 +14,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from sklearn.svm import LinearSVC, LinearSVR
 
 from svmbench.solvers._choice import choose_solver
@@ -27,6 +28,7 @@ from svmbench.solvers.interface import (
     Solution,
     SolverInfo,
     clock,
+    hinges_of,
     measure,
 )
 
@@ -40,7 +42,6 @@ INFO = SolverInfo(
     note="penalises the intercept; graded on the true problem, against the reference's bound",
 )
 
-_SCALINGS = (1.0, 3.0, 10.0, 30.0, 100.0)  # B
 _TOLERANCES = tolerances(10.0, 1e-10)
 _PATIENCE = 4  # rungs; the penalty on γ puts a floor under the gap
 _TRIAL_EPOCHS = 10
@@ -59,7 +60,7 @@ def _find(problem: Problem, settings: Settings, run: Run, deadline: Deadline) ->
     winner, fastest = None, math.inf
     for layout in layouts(problem):
         turn = Deadline(min(deadline.remaining, _TRIES * fastest))
-        for scaling in _SCALINGS:
+        for scaling in _scalings(problem):
             rungs = [{"tol": tol, "intercept_scaling": scaling, **layout} for tol in _TOLERANCES]
             ladder = Ladder(rungs, first=2, patience=_PATIENCE)
             share = Deadline(turn.remaining / 2)  # a hopeless B must not use up all the time
@@ -75,6 +76,12 @@ def _find(problem: Problem, settings: Settings, run: Run, deadline: Deadline) ->
     if any(attempt.solution.claim == "time_limit" for attempt in attempts):
         return nearest._replace(solution=replace(nearest.solution, claim="time_limit"))
     return nearest
+
+
+def _scalings(problem: Problem) -> list[float]:
+    """The values of B to try. At a small C the penalty on γ would swamp the loss unless B grew."""
+    least = max(1.0, float(hinges_of(problem).cost.sum()) ** -0.5)
+    return [least * factor for factor in (1, 3, 10, 30, 100)]
 
 
 def _lower_bound(problem: Problem, settings: Settings, deadline: Deadline) -> float:
@@ -100,14 +107,16 @@ def _run(problem: Problem, settings: Settings, options: Options, _: Deadline) ->
         estimator = LinearSVC(loss="hinge", **parameters)
     else:
         estimator = LinearSVR(loss="epsilon_insensitive", epsilon=problem.epsilon, **parameters)
-    return in_layout(problem, settings, options, lambda laid_out, _: _answer(estimator, laid_out))
+    # Centred targets, like centred rows, leave less of γ to penalise.
+    offset = float(np.median(problem.y)) if options and problem.task == "regression" else 0.0
+    return in_layout(problem, settings, options, lambda rows, _: _answer(estimator, rows, offset))
 
 
-def _answer(estimator: Any, problem: Problem) -> Solution:
-    fit(estimator, problem)
+def _answer(estimator: Any, problem: Problem, offset: float) -> Solution:
+    fit(estimator, problem, problem.y - offset)
     return Solution(
         weights=estimator.coef_,
-        intercept=estimator.intercept_[0],
+        intercept=estimator.intercept_[0] + offset,
         claim="iteration_limit" if estimator.n_iter_ >= estimator.max_iter else "solved",
         iterations=int(estimator.n_iter_),
     )

@@ -17,6 +17,8 @@ from typing import Any, NamedTuple
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.atoms.affine.binary_operators import multiply
+from cvxpy.atoms.sum_squares import sum_squares
 
 from svmbench.solvers._qp import kernel_factor, no_progress, overlap_proof, require_room
 from svmbench.solvers._tuning import Ladder, Options, rungs_across, search, tolerances, tuned
@@ -107,8 +109,8 @@ def _run(problem: Problem, threads: int, options: Options, deadline: Deadline) -
 def slack_form(hinges: Hinges, features: Matrix, unit: float) -> Model:
     """The primal, with its objective measured in units of `unit`."""
     weights, intercept = cp.Variable(features.shape[1]), cp.Variable()
-    signed_scores = cp.multiply(hinges.sign, hinges.per_term(features) @ weights + intercept)
-    objective = 0.5 * cp.sum_squares(weights) + hinges.balance * intercept
+    signed_scores = multiply(hinges.sign, hinges.per_term(features) @ weights + intercept)
+    objective = 0.5 * sum_squares(weights) + hinges.balance * intercept
     if hinges.hard:
         margins = signed_scores >= hinges.target
     else:

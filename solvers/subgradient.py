@@ -93,7 +93,8 @@ def solve(problem: Problem, settings: Settings) -> Solution:
     hinges, rows = hinges_of(problem), _rows(problem)
     terms = Terms(hinges.row, hinges.sign, hinges.target, hinges.cost, hinges.balance)
     m, width = len(hinges), problem.n_features if problem.is_linear else problem.n_samples
-    iterate = Iterate(np.zeros(width), np.zeros(1), np.zeros(m), np.zeros(m), np.arange(m))
+    start = np.array([best_fit(problem, np.zeros(problem.n_samples), 0.0).intercept])
+    iterate = Iterate(np.zeros(width), start, np.zeros(m), np.zeros(m), np.arange(m))
     intercept_rate = _INTERCEPT_RATE * float(problem.kernel.diagonal(problem.X).mean()) or 1.0
 
     best = _Best(problem, rows)
