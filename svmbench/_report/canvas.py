@@ -19,10 +19,11 @@ _STYLE = {
     "axes.titlesize": 10,
     "figure.constrained_layout.h_pad": 0.07,
     "figure.constrained_layout.w_pad": 0.07,
+    "axes.titlepad": 9,
     "font.size": 9,
     "grid.color": "#e6e6e6",
     "legend.frameon": False,
-    "pdf.fonttype": 42,
+    "pdf.fonttype": 42,  # slower to write than Type 3, which many publishers refuse
     "savefig.dpi": 150,
     "svg.hashsalt": "svmbench",  # or the ids in an SVG would be random
     "text.parse_math": False,  # a $ in a user's name is a dollar sign

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from svmbench._records import Record
+from svmbench._records import Record, from_line, to_line
 from svmbench._report import text
 
 Item = TypeVar("Item")
@@ -200,6 +200,8 @@ class Results:
     """A run. Where a cell was recorded twice, the later record stands."""
 
     def __init__(self, records: Sequence[Record]) -> None:
+        # As stored, where infinity is None, so that a run and `svmbench report` say the same.
+        records = [from_line(to_line(record)) for record in records]
         latest = {
             (r.problem_id, r.hardware, r.threads, r.solver, r.tol, r.as_shipped): r for r in records
         }

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from svmbench._judge.sparsity import margin_sides
-from svmbench._recipe import Prepared, map_features
-from svmbench._report.text import printable
-from svmbench.solvers.interface import Floats, InputError, Solution
+from svmbench._recipe import Prepared, kernel_gamma_of, map_features
+from svmbench._report.figures.style import shortened
+from svmbench.solvers.interface import Floats, Gaussian, InputError, Solution
 from svmbench.solvers.interface.arrays import to_dense
 
 if TYPE_CHECKING:
@@ -48,7 +48,9 @@ def plot_solution(prepared: Prepared, solution: Solution, path: Path) -> None:
         _draw_function(axes, prepared, solution, points)
         _draw_rows(axes, prepared, solution, points)
         names = prepared.dataset.feature_names or ("feature 1", "feature 2")
-        axes.set(xlabel=printable(names[0]), ylabel=printable(names[1]), title=_title(prepared))
+        axes.set(
+            xlabel=shortened(names[0], 70), ylabel=shortened(names[1], 60), title=_title(prepared)
+        )
         axes.grid(False)
         figure.legend(loc="outside lower center", ncols=2)
         try:
@@ -96,7 +98,7 @@ def _draw_rows(axes: "Axes", prepared: Prepared, solution: Solution, points: Flo
     if problem.task == "classification":
         classes = prepared.dataset.classes or ("-1", "1")
         for name, colour in zip(classes, (_NEGATIVE, _POSITIVE), strict=True):
-            axes.fill([], [], color=colour, label=f"class {printable(name)}")
+            axes.fill([], [], color=colour, label=f"class {shortened(name, 30)}")
 
     no_loss, on_edge, with_loss = {
         "classification": ("outside the margin, α = 0", "on the margin", "inside it, α = C"),
@@ -120,6 +122,9 @@ def _title(prepared: Prepared) -> str:
     model = f"{problem.kernel.name} kernel".replace("gaussian", "Gaussian")
     if features:
         model = features if problem.is_linear else f"{features}, {model}"
+    if features == "landmarks" or problem.kernel.name == "gaussian":
+        width = Gaussian(kernel_gamma=kernel_gamma_of(prepared.recipe, prepared.dataset))
+        model += f", σ = {width.sigma:.3g}"
     cost = "hard margin" if problem.is_hard_margin else f"C = {problem.C:g}"
     cost = f"ν = {problem.nu:g}" if problem.task == "one-class" else cost
-    return f"{printable(prepared.dataset.name)}: {model}, {cost}"
+    return f"{shortened(prepared.dataset.name, 30)}: {model}, {cost}"

@@ -1,7 +1,9 @@
+import math
 import random
 
 import pytest
 
+from svmbench._records import from_line, to_line
 from svmbench._report import write_report
 from svmbench._report.canvas import drawing, new_figure
 from svmbench._report.contents import CONTENTS
@@ -86,3 +88,10 @@ def test_a_solver_keeps_its_colour_whoever_else_ran():
         colours.append({line.get_label(): line.get_color() for line in axes_of(chart).lines})
     assert colours[0]["smo"] == colours[1]["smo"]
     assert len({colours[1][solver] for solver in solvers}) == 4
+
+
+def test_a_run_and_its_stored_records_give_one_report():
+    wild = {"time_limit": math.inf, "objective": math.inf, "relative_gap": math.nan}
+    records = [cell(), cell("dual-qp", status="error", **wild)]
+    stored = [from_line(to_line(record)) for record in records]
+    assert text_files(document_of(records)) == text_files(document_of(stored))

@@ -39,7 +39,8 @@ def time_by_size(results: Results) -> Gallery:
         caption=(
             "The median time to a certified answer. A slope of p means time ∝ n^p over the "
             f"solver's {FITTED_SIZES} largest certified sizes. A hollow marker is time spent "
-            "without reaching the gap, and a cross is a time-out; neither joins a line."
+            "without reaching the gap, and a cross is a time-out; neither joins a line. "
+            "Crosses that coincide are set side by side."
         ),
         charts=charts,
     )
@@ -53,8 +54,8 @@ def gap_by_time(results: Results) -> Gallery:
         caption=(
             "What more time buys: lower and further left is better. Each marker is a separate run "
             "to one target; the dotted lines are the targets. A hollow marker missed its target, "
-            "and a star is a library at its defaults. A cross timed out: on the top edge, with no "
-            f"answer. Gaps under {text.target(text.ROUNDING)} are drawn at that level."
+            "and a star is a library at its defaults. A cross timed out: those with no answer are "
+            f"side by side on the top edge. Gaps under {text.target(text.ROUNDING)} are drawn at that level."
         ),
         charts=[
             Chart(case.label, partial(_draw_gaps, results, case))
