@@ -27,6 +27,11 @@ def compiled(function: Function) -> Function:
         return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
+def inlined(function: Function) -> Function:
+    """Compile a small helper into the loops that call it."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
 class _CompileTimer(event.Listener):  # type: ignore[misc]
     """Takes the time spent compiling, or loading compiled code, off the solvers' clock."""
 

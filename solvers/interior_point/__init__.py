@@ -16,7 +16,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmbench.solvers._progress import Progress
+from svmbench.solvers._progress import Model, Progress
 from svmbench.solvers.interface import (
     KERNELS,
     TASKS,
@@ -70,7 +70,9 @@ def _follow_path(system: System, hinges: Hinges, progress: Progress) -> None:
     for iterate in central_path(system, hinges, start):
         alpha = repair(hinges, iterate.alpha)
         direction = system.direction(hinges.coefficients(alpha))
-        progress.offer(iterate.model, alpha, system.norm_sq(direction, system.scores(direction)))
+        model=iterate.model
+        if progress.problem.is_linear and type(system).__name__=='GramSystem': model=Model.of(progress.problem,progress.problem.X.T@model.direction)
+        progress.offer(model, alpha, system.norm_sq(direction, system.scores(direction)))
         if progress.finished or iterate.complementarity < 1e-16 * max(abs(iterate.objective), 1e-6*progress.zero_scale):
             return
         progress.iterations += 1

@@ -1,0 +1,87 @@
+"""The dual in signed variables, where the two classes need no separate cases.
+
+With β = sα (yα for classification):
+
+    max Σ uₖβₖ − ½‖Σ βₖφ(xₖ)‖²    s.t. low ≤ β ≤ high, Σ β = δ
+
+where u = s·t is the label. The gradient in βₖ is the *residual* rₖ = uₖ − ωᵀφ(xₖ). At the
+optimum, every term that can rise has r ≤ γ and every term that can fall has r ≥ γ.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmbench.solvers.interface import Floats, Indices, Problem, hinges_of
+from svmbench.solvers.interface.bounds import hard_margin_cost
+
+
+@dataclass(eq=False)
+class Dual:
+    beta: Floats
+    low: Floats
+    high: Floats
+    label: Floats
+
+    @staticmethod
+    def start(problem: Problem, rng: np.random.Generator) -> "Dual":
+        """β = 0, or for one-class as few terms at their bound as meet Σβ = δ."""
+        hinges = hinges_of(problem)
+        cost = np.full(len(hinges), hard_margin_cost(problem)) if hinges.hard else hinges.cost
+        beta, bound = np.zeros(len(hinges)), hinges.sign * cost
+        if hinges.balance:
+            order = rng.permutation(len(hinges))
+            before = np.cumsum(cost[order]) - cost[order]
+            beta[order] = np.clip(hinges.balance - before, 0.0, cost[order])
+        low, high = np.minimum(bound, 0.0), np.maximum(bound, 0.0)
+        return Dual(beta, low, high, hinges.sign * hinges.target)
+
+    def violations(self, residual: Floats, intercept: float) -> Floats:
+        """How far each term breaks its condition. Negative: how firmly it rests on a bound."""
+        excess = residual - intercept
+        rising = np.where(self.beta < self.high, excess, -np.inf)
+        return np.maximum(rising, np.where(self.beta > self.low, -excess, -np.inf))
+
+    def intercept(self, residual: Floats) -> float:
+        """An estimate of γ: the free terms' median residual, or the middle of what is allowed."""
+        if (free := self.free).any():
+            return float(np.median(residual[free]))
+        rising, falling = residual[self.beta < self.high], residual[self.beta > self.low]
+        return float(rising.max(initial=residual.min()) + falling.min(initial=residual.max())) / 2
+
+    def gap(self, residual: Floats, intercept: float) -> float:
+        """Primal minus dual, which is each violation times the room left to act on it."""
+        excess = residual - intercept
+        return float((np.where(excess > 0, self.high, self.low) - self.beta) @ excess)
+
+    @property
+    def free(self) -> np.ndarray:
+        return (self.low < self.beta) & (self.beta < self.high)
+
+    def subset(self, terms: Indices) -> "Dual":
+        return Dual(self.beta[terms], self.low[terms], self.high[terms], self.label[terms])
+
+    @property
+    def fullest(self) -> float:
+        """The largest α / C."""
+        return float(np.max(np.abs(self.beta) / (self.high - self.low)))
+
+    def stretch(self, norm_sq: float) -> float:
+        """While no term is at C, the factor that takes β to the best point on its ray; else 1.
+
+        Pair updates raise β by steps of about 1/‖x‖², so without this a thin margin or a huge C
+        would take millions of them, and so would a proof that no margin exists.
+        """
+        gain, fullest = float(self.label @ self.beta), self.fullest
+        if gain <= 0 or fullest >= 1:
+            return 1.0
+        factor = gain / max(norm_sq, gain * fullest)
+        return factor if factor > 1.5 else 1.0
+
+    def scale(self, factor: float) -> None:
+        np.clip(factor * self.beta, self.low, self.high, out=self.beta)
+
+
+def is_rounding_error(violation: float, scores: Floats) -> bool:
+    """Whether a violation is too small for float64 to tell from none."""
+    return bool(violation <= 4e-16 * np.abs(scores).max())

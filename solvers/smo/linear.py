@@ -1,0 +1,59 @@
+"""SMO for the linear kernel: many cheap pair updates instead of a few well-chosen ones.
+
+Choosing the best pair needs all n residuals, but with ω at hand any one pair costs two rows.
+So the pairs are random, as in dual coordinate descent (Hsieh, Chang, Lin, Keerthi and
+Sundararajan, 2008), with Nesterov's momentum between sweeps, restarted whenever it loses
+ground (O'Donoghue and Candès, 2015).
+"""
+
+import numpy as np
+
+from svmbench.solvers._progress import Model, Progress
+from svmbench.solvers._rows import rows_of
+from svmbench.solvers.interface import Problem, Settings, Solution, hinges_of
+from svmbench.solvers.interface.arrays import squared_row_norms
+from svmbench.solvers.smo.dual import Dual, is_rounding_error
+from svmbench.solvers.smo.sweeps import REACH, TERM, Pace, Terms, run_sweeps
+
+_LONGEST_RUN = 200_000  # visits between looks at the clock, unless two sweeps take more
+
+
+def solve_linear(problem: Problem, settings: Settings) -> Solution:
+    progress = Progress(problem, settings)
+    hinges, rng = hinges_of(problem), np.random.default_rng(settings.seed)
+    X = hinges.per_term(problem.X)
+    dual = Dual.start(problem, rng)
+    terms = _pack(dual, squared_row_norms(X))
+    pace = Pace(intercept=0.0, noise=np.inf, streak=0, n_updates=0, n_visits=0)
+    while True:
+        # ω is summed afresh, so that the gap owes nothing to the sweeps' rounding.
+        model = Model.of(problem, X.T @ dual.beta)
+        intercept = progress.offer(model, np.abs(dual.beta), model.norm_sq).fit.intercept
+        if progress.finished:
+            return progress.solution()
+        if (factor := dual.stretch(model.norm_sq)) > 1:
+            dual.scale(factor)
+            terms["beta"], pace = dual.beta, pace._replace(streak=0)
+            continue
+
+        # Every term that is not firmly at rest becomes active, whether or not it was shrunk.
+        residual = dual.label - hinges.per_term(model.scores)
+        violations = dual.violations(residual, intercept)
+        if is_rounding_error(violations.max(), model.scores):
+            return progress.solution()
+        noise = max(pace.noise, np.sqrt(np.mean(violations[violations > 0] ** 2)))
+        active = np.flatnonzero(violations > -REACH * noise)
+
+        budget = max(2 * len(terms), min(1000 + pace.n_visits // 8, _LONGEST_RUN))
+        pace = pace._replace(intercept=intercept, noise=float(noise))
+        weights, seed = model.direction.copy(), int(rng.integers(2**62))
+        pace = run_sweeps(rows_of(X), terms, active, weights, pace, budget, seed)
+        dual.beta, progress.iterations = terms["beta"].copy(), pace.n_updates
+
+
+def _pack(dual: Dual, norms_sq: np.ndarray) -> Terms:
+    terms = np.empty(len(norms_sq), TERM)
+    terms["beta"] = terms["previous"] = dual.beta
+    terms["low"], terms["high"], terms["label"] = dual.low, dual.high, dual.label
+    terms["norm_sq"] = norms_sq
+    return terms

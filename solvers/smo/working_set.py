@@ -1,0 +1,42 @@
+"""Choosing the terms to optimise together."""
+
+import numpy as np
+
+from svmbench.solvers.interface import Floats, Indices
+from svmbench.solvers.smo.dual import Dual
+
+SIZE = 1024
+_MOST_RANDOM = 0.9
+
+
+def choose_working_set(
+    dual: Dual, excess: Floats, violations: Floats, previous: Indices, rng: np.random.Generator
+) -> Indices:
+    """The last set's free terms, a random draw of violators, and the worst violators each way.
+
+    `excess` is each residual minus γ. Keeping free terms stops successive sets from undoing
+    each other. Where the classes overlap, the worst violators are look-alike outliers of which
+    only a few can move, so the more support vectors are at C, the larger the random share.
+    """
+    if len(excess) <= SIZE:
+        return np.arange(len(excess))
+    free = dual.free
+    kept = previous[free[previous]][: SIZE // 2]
+    places = SIZE - len(kept)
+
+    share_at_bound = 1 - np.count_nonzero(free) / max(np.count_nonzero(dual.beta), 1)
+    violators = np.flatnonzero(violations > 0)
+    n_random = min(int(min(share_at_bound, _MOST_RANDOM) * places), len(violators))
+    drawn = rng.choice(violators, n_random, replace=False, shuffle=False)
+
+    each_way = (places - n_random) // 2
+    rising = _largest(excess, np.flatnonzero(dual.beta < dual.high), each_way)
+    falling = _largest(-excess, np.flatnonzero(dual.beta > dual.low), each_way)
+    fresh = np.setdiff1d(np.concatenate([drawn, rising, falling]), kept)
+    return np.concatenate([fresh, kept])  # newest first, so that the oldest are dropped first
+
+
+def _largest(values: Floats, candidates: Indices, count: int) -> Indices:
+    if len(candidates) <= count:
+        return candidates
+    return candidates[np.argpartition(values[candidates], -count)[-count:]]
