@@ -34,6 +34,12 @@ CONTENTS: dict[str, Callable[[Results], Table | Gallery]] = {
     "sparsity": answers.sparsity,
     "landmarks": answers.landmarks,
 }
+_TERMS = (
+    "The gap is (objective − lower bound) / |objective|, recomputed from the solver's answer. An "
+    "answer is certified when its gap meets the target.",
+    "A problem is named by its data, its n rows × d features, and whatever differs from linear "
+    "classification at C = 1.",
+)
 
 
 def compose(results: Results) -> Document:
@@ -50,7 +56,7 @@ def compose(results: Results) -> Document:
         recommendation=recommendation(results),
         failures=failures(results),
         sections=sections,
-        notes=[*_solver_notes(results), *_conditions(results)],
+        notes=[*_TERMS, *_solver_notes(results), *_conditions(results)],
     )
 
 

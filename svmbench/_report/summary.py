@@ -11,7 +11,7 @@ from svmbench._report.findings import scope
 from svmbench._report.formats import terminal
 from svmbench._report.recommendation import failures, recommendation
 from svmbench._report.results import Results
-from svmbench._report.tables import accuracy, speed, speedups
+from svmbench._report.tables import accuracy, answers, speed, speedups
 
 _MOST_ROWS = 160
 _MOST_LARGE_ROWS = 64
@@ -24,6 +24,7 @@ def print_summary(records: Sequence[Record], console: Console) -> None:
     is_large = sum(case.n >= _LARGE for case in results.problems) > 1
     is_narrow = terminal.room(console) < terminal.WIDTH
     tables = [_accuracy_and_time(results, is_large, is_narrow), accuracy.defaults(results)]
+    tables.append(answers.landmarks(results))
     if is_large:
         each = speedups.speedups(results)
         is_short = len(each.rows) <= _MOST_LARGE_ROWS

@@ -70,6 +70,7 @@ def test_every_figure_shows_with_nothing_fetched(views, drawn):
 
 def test_names_stay_text(views):
     assert printable(AWKWARD_DATA) in views[0]["text"]
+    assert "<span" not in views[0]["text"] and "at a gap of 1e-4" in views[0]["text"]
 
 
 def test_sorting_is_by_value_and_leaves_time_outs_last(views):

@@ -23,9 +23,9 @@ def test_a_peer_that_never_certified_gives_its_best_gap_and_no_ratio():
     ]
     _, *missed, mean = rows_of(records, "speedups")
     assert [(row["speed-up"], row["peer's time"]) for row in missed] == [
-        ("", "missed: gap 2.0e-6 in 50 s"),
-        ("", "timed out at 20 s"),
-        ("", "timed out: gap 5.0e-3 in 7.0 s"),
+        ("no ratio", "missed: gap 2.0e-6 in 50 s"),
+        ("no ratio", "timed out at 20 s"),
+        ("no ratio", "timed out: gap 5.0e-3 in 7.0 s"),
     ]
     assert (mean["problem"], mean["speed-up"]) == ("geometric mean, 1 of 4", "3.0×")
     (summary,) = rows_of(records, "speedup-summary")

@@ -36,7 +36,8 @@ def test_a_failure_is_charged_the_limit_and_never_wins(failure):
     assert list(table) == ["smo", "dual-qp"]
     assert (table["dual-qp"].mean_seconds, table["dual-qp"].wins) == (pytest.approx(LIMIT), 0)
     assert slowdowns(Results(records).arenas[0], "dual-qp") == [math.inf]
-    assert "s" not in rows_of(records, "overview")[0]["time to 1e-6"].split()[1:]
+    shown = rows_of(records, "overview")[0]["time to 1e-6"]
+    assert shown in ("inaccurate", "timed out", "error", "not tried")
 
 
 def test_a_failure_without_a_limit_is_still_slowest():

@@ -55,7 +55,7 @@ def gap_by_time(results: Results) -> Gallery:
             "What more time buys: lower and further left is better. Each marker is a separate run "
             "to one target; the dotted lines are the targets. A hollow marker missed its target, "
             "and a star is a library at its defaults. A cross timed out: those with no answer are "
-            f"side by side on the top edge. Gaps under {text.target(text.ROUNDING)} are drawn at that level."
+            f"side by side on the top edge. No gap is drawn below {text.target(text.ROUNDING)}."
         ),
         charts=[
             Chart(case.label, partial(_draw_gaps, results, case))
@@ -108,7 +108,7 @@ def _draw_sizes(results: Results, series: Series, tol: float, title: str, axes: 
                 axes.plot(n * nudge**place, _limit(record), **line | style.TIMED_OUT, zorder=3)
             elif record.status == "inaccurate" and _has_point(record):
                 axes.plot(n, _point(record)[0], **line | style.HOLLOW)
-        fitted = "" if slope is None else f", slope {slope:.1f}"
+        fitted = "" if slope is None else f", slope {slope:z.1f}"
         if not any(_has_point(record) or _timed_out(record) for record in cells.values()):
             fitted = ", no answer"
         style.key(axes, style.shortened(solver, 18) + fitted, **line)

@@ -39,7 +39,8 @@ def page(document: Document, drawings: Mapping[str, bytes]) -> str:
 
 def _prose(text: str) -> Markup:
     """Escaped, and with no line break in the middle of 1e-4."""
-    return Markup(_UNBROKEN.sub(r'<span class="whole">\g<0></span>', escape(printable(text))))
+    escaped = str(escape(printable(text)))
+    return Markup(_UNBROKEN.sub(r'<span class="whole">\g<0></span>', escaped))
 
 
 def _base64(data: bytes) -> str:

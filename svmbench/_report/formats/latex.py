@@ -7,7 +7,7 @@ import unicodedata
 from svmbench._report.document import Cell, Table
 from svmbench._report.text import printable
 
-_MOST_ROWS_ON_A_PAGE = 45
+_MOST_ROWS_ON_A_PAGE = 54
 _LINE = 84  # characters of a heading that fit across a page
 _HEADER_WIDTH = 14
 _CELL_WIDTH = 24
@@ -85,6 +85,8 @@ def _character(character: str) -> str:
 
 def _cell(cell: Cell, side: str) -> str:
     lines = _wrapped(cell.text, _CELL_WIDTH)
+    if side == "l":
+        lines[1:] = [rf"\quad {line}" for line in lines[1:]]
     if cell.value is not None and cell.value < 0:
         lines = [line.replace("{-}", "$-$", 1) for line in lines]
     command = {"best": r"\textbf", "failed": r"\textit"}.get(cell.tone or "")

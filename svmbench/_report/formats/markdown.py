@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from svmbench._report.document import Cell, Document, Gallery, Section, Table
 from svmbench._report.text import counted, printable
 
-_MOST_ROWS = 320  # GitHub stops rendering a page near 500 kB
+_MOST_ROWS = 480  # GitHub stops rendering a page near 500 kB
 # Markup anywhere, an underscore outside a word, and the makings of a link or an emoji's name.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=(?i:www))\.")
 _BULLET = re.compile(r"^(\d*)([-+.)])(?=[ -]|$)")

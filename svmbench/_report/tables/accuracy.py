@@ -27,8 +27,8 @@ def accuracy(results: Results) -> Table:
         title="Objective and gap",
         caption=(
             "The solver's own claim beside the judge's verdict. The optimum lies between the lower "
-            "bound and the objective, which are rounded to one digit more than the gap proves. A "
-            "borrowed bound comes from the most accurate answer to the same problem."
+            "bound and the objective, which have one digit more than the gap proves, and at "
+            "least three. A borrowed bound comes from the problem's most accurate answer."
         ),
         group_header="problem",
         headers=[

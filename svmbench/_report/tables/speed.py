@@ -114,7 +114,7 @@ def runtime_by_size(results: Results) -> Table:
                 if any(records):
                     times = (cells.time_to_target(record, winner) for record in records)
                     rows.append(Row(group, [cells.count(n), *times]))
-            slopes = [cells.number(exponent(column), "{:.1f}".format) for column in columns]
+            slopes = [cells.number(exponent(column), "{:z.1f}".format) for column in columns]
             if any(slope.text for slope in slopes):
                 rows.append(Row(group, [Cell("exponent"), *slopes]))
     return Table(

@@ -20,6 +20,7 @@ from svmbench._report.results import (
 from svmbench._report.tables import cells
 
 _MILLION = 1_000_000
+_NO_RATIO = Cell("no ratio", tone="aside")
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,9 @@ def speedups(results: Results) -> Table:
     rows = []
     for label, matches in _all_matches(results):
         for match in matches:
+            ratio = cells.number(match.ratio, text.ratio) if match.ratio else _NO_RATIO
             row = [
-                *(Cell(match.case.label), cells.number(match.ratio, text.ratio)),
+                *(Cell(match.case.label), ratio),
                 *(Cell(match.ours.solver), _time(match.ours, None), _time(match.peer, match.case)),
                 *(cells.memory(match.ours), cells.memory(match.peer)),
             ]
@@ -100,7 +102,7 @@ def speedup_summary(results: Results) -> Table:
         spread = [statistics.geometric_mean(ratios), min(ratios), max(ratios)] if ratios else []
         row = [
             Cell(label),
-            *([cells.number(value, text.ratio) for value in spread] or [Cell("none")] * 3),
+            *([cells.number(value, text.ratio) for value in spread] or [_NO_RATIO] * 3),
             cells.count(len(matches)),
             cells.count(sum(match.ours.status != "certified" for match in matches)),
             cells.count(sum(match.peer.status != "certified" for match in matches)),
