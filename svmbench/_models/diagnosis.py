@@ -35,6 +35,8 @@ def _findings(evidence: Evidence, bias: float) -> Iterator[Finding]:
     point, alpha = evidence.point, evidence.point.solution.alpha
     if not (point.direction.any() or point.intercept or (alpha is not None and alpha.any())):
         yield Finding("the answer is all zeros", "it never left its starting point")
+    if not (math.isfinite(point.norm_sq) and np.isfinite(point.scores).all()):
+        yield Finding("it diverged", "ω is so large that its objective overflows")
     is_optimal = evidence.gap <= evidence.tol
     if not is_optimal:
         yield from _wrong_signs(evidence)

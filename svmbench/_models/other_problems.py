@@ -9,7 +9,7 @@ import numpy as np
 
 from svmbench._models.evidence import EXPLAINED, Evidence, Finding
 from svmbench._models.neighbours import ABSENT, FREE, Match, Neighbour, Point
-from svmbench.solvers.interface import Floats, Problem, measure
+from svmbench.solvers.interface import Floats, InputError, Problem, measure
 
 _NEAR_OPTIMAL = 3e-3  # an answer is another problem's optimum only within this gap
 _ESTIMATE_ERROR = 0.05
@@ -129,7 +129,7 @@ def _class_weights(evidence: Evidence) -> Iterator[Finding]:
     negative, positive = (_rounded(size[problem.y == sign].max(), 7) for sign in (-1, 1))
     if min(negative, positive) > 0 and negative != positive and _has_real_slack(evidence.point):
         weight = problem.sample_weight * np.where(problem.y > 0, positive, negative)
-        if _is_optimum(evidence, _altered(problem, C=1.0, sample_weight=weight)):
+        if _is_optimum(evidence, C=1.0, sample_weight=weight):
             yield _optimum_for(
                 "other class weights",
                 f"a cost of {negative:.7g} for the negative class and {positive:.7g} for the "
@@ -152,7 +152,7 @@ def _other_epsilon(evidence: Evidence) -> Iterator[Finding]:
     if abs(middle - problem.epsilon) <= doubt:
         return
     for C in (problem.C, _rounded(size.max(), 7)):
-        if _is_optimum(evidence, _altered(problem, C=C, epsilon=epsilon)):
+        if _is_optimum(evidence, C=C, epsilon=epsilon):
             detail = f"ε = {epsilon:.8g} fits, not {problem.epsilon:g}, with C = {C:.7g}"
             yield _optimum_for("another ε", detail, C=C, epsilon=epsilon)
 
@@ -160,12 +160,15 @@ def _other_epsilon(evidence: Evidence) -> Iterator[Finding]:
 def _other_nu(evidence: Evidence) -> Iterator[Finding]:
     problem, alpha = evidence.point.problem, evidence.point.solution.alpha
     nu = 0.0 if alpha is None else _rounded(alpha.sum() / problem.sample_weight.sum(), 7)
-    is_other = 0 < nu <= 1 and not math.isclose(nu, problem.nu, rel_tol=1e-6)
-    if is_other and _is_optimum(evidence, _altered(problem, nu=nu)):
+    if not math.isclose(nu, problem.nu, rel_tol=1e-6) and _is_optimum(evidence, nu=nu):
         yield _optimum_for("another ν", f"ν = {nu:.7g} fits, not {problem.nu:g}", nu=nu)
 
 
-def _is_optimum(evidence: Evidence, other: Problem) -> bool:
+def _is_optimum(evidence: Evidence, **changes: Any) -> bool:
+    try:
+        other = _altered(evidence.point.problem, **changes)
+    except InputError:  # a wild α suggests settings that describe no problem
+        return False
     return measure(other, evidence.point.solution).meet(_left_by_alpha(evidence))
 
 

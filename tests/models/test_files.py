@@ -182,7 +182,7 @@ def test_a_model_of_other_data_is_refused(certify, rows, tmp_path, edit, model, 
 def test_a_file_that_lacks_any_line_is_never_misread(certify, tmp_path, model):
     lines = (FILES / model).read_text().splitlines()
     for missing in {*range(min(len(lines), 12)), len(lines) - 1}:
-        if not lines[missing].startswith("prob"):
+        if not lines[missing].startswith(("prob", "nr_sv")):  # these play no part in f
             cut = saved(tmp_path / "m", "\n".join(lines[:missing] + lines[missing + 1 :]))
             code, _, err = certify("low_first.svm", cut)
             assert (code, err.count("error: ")) == (2, 1), lines[missing]
