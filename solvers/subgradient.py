@@ -21,9 +21,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
 
+from svmbench.solvers._rows import Rows, entry, prefetch_row, rows_of, span
 from svmbench.solvers.interface import (
     KERNELS,
     TASKS,
@@ -31,6 +30,7 @@ from svmbench.solvers.interface import (
     Deadline,
     Floats,
     Indices,
+    Matrix,
     Problem,
     Settings,
     Solution,
@@ -40,7 +40,7 @@ from svmbench.solvers.interface import (
     stopping_gap,
 )
 from svmbench.solvers.interface.bounds import relative_gap, zero_objective_scale
-from svmbench.solvers.interface.jit import compiled
+from svmbench.solvers.interface.jit import compiled, inlined
 from svmbench.solvers.interface.memory import require_memory
 from svmbench.solvers.interface.objectives import dual_objective, repair
 from svmbench.solvers.interface.recovery import assemble, best_fit
@@ -62,21 +62,17 @@ _WORK_PER_TERM = 30  # the cost of a visit, beside reading its row
 _INTERCEPT_RATE = 0.3  # γ moves like the weight of a constant feature with this share of ‖φ(x)‖²
 
 
-class Rows(NamedTuple):
-    """The rows of X in CSR form, or of X or K in full, in which case `columns` is empty."""
+class Loss(NamedTuple):
+    """The problem, in a form that compiled code can take."""
 
-    values: Floats
-    columns: NDArray[np.int32]
-    starts: Indices
+    rows: Rows
     is_kernel: bool
-
-
-class Terms(NamedTuple):
     row: Indices
     sign: Floats
     target: Floats
     cost: Floats
     balance: float
+    intercept_rate: float
 
 
 class Iterate(NamedTuple):
@@ -90,64 +86,72 @@ class Iterate(NamedTuple):
 @on_centred_features
 def solve(problem: Problem, settings: Settings) -> Solution:
     deadline, rng = Deadline(settings.time_limit), np.random.default_rng(settings.seed)
-    hinges, rows = hinges_of(problem), _rows(problem)
-    terms = Terms(hinges.row, hinges.sign, hinges.target, hinges.cost, hinges.balance)
-    m, width = len(hinges), problem.n_features if problem.is_linear else problem.n_samples
-    start = np.array([best_fit(problem, np.zeros(problem.n_samples), 0.0).intercept])
-    iterate = Iterate(np.zeros(width), start, np.zeros(m), np.zeros(m), np.arange(m))
-    intercept_rate = _INTERCEPT_RATE * float(problem.kernel.diagonal(problem.X).mean()) or 1.0
-
-    best = _Best(problem, rows)
+    matrix = _data_matrix(problem)
+    loss, iterate, best = _loss(problem, matrix), _start(problem, matrix), _Best(problem, matrix)
     claim: Claim = "iteration_limit"
-    for first, last in _chunks(m * (_WORK_PER_TERM + len(rows.values) / problem.n_samples)):
-        descend(rows, terms, iterate, intercept_rate, first, last, rng)
+    for first, last in _chunks(len(loss.row) * (_WORK_PER_TERM + matrix.size / matrix.shape[0])):
+        descend(loss, iterate, first, last, rng)
         best.consider(iterate.average)
-        if best.gap <= stopping_gap(settings) or deadline.passed:
-            claim = "solved" if best.gap <= stopping_gap(settings) else "time_limit"
+        if best.gap <= stopping_gap(settings):
+            claim = "solved"
+            break
+        if deadline.passed:
+            claim = "time_limit"
             break
     return replace(best.solution(), claim=claim, iterations=last)
 
 
 @compiled
-def descend(
-    rows: Rows,
-    terms: Terms,
-    iterate: Iterate,
-    intercept_rate: float,
-    first: int,
-    last: int,
-    rng: np.random.Generator,
-) -> None:
+def descend(loss: Loss, iterate: Iterate, first: int, last: int, rng: np.random.Generator) -> None:
     """Run the epochs from `first` to `last`, changing `iterate` in place."""
+    rows, is_kernel, row, sign, target, cost, balance, intercept_rate = loss
     model, intercept, alpha, average, order = iterate
+    m = len(alpha)
     for epoch in range(first, last + 1):
         step = 2 / (epoch + 1)
         # The subgradient in γ, δ − Σ Cₖvₖsₖ, splits into Σ (αₖ − Cₖvₖ)sₖ and this, shared evenly.
-        imbalance = terms.balance
-        for k in range(len(alpha)):
-            imbalance -= terms.sign[k] * alpha[k]
-        drift = step * imbalance / len(alpha)
+        imbalance = balance
+        for k in range(m):
+            imbalance -= sign[k] * alpha[k]
+        drift = step * imbalance / m
 
         _shuffle(order, rng)
-        for k in order:
-            row, sign = terms.row[k], terms.sign[k]
-            violated = sign * (_score(rows, row, model) + intercept[0]) < terms.target[k]
-            change = step * (terms.cost[k] * violated - alpha[k])
-            intercept[0] += intercept_rate * (sign * change - drift)
+        for place in range(m):
+            prefetch_row(rows, row[order[min(place + 4, m - 1)]])
+            k = order[place]
+            i = row[k]
+            score = model[i] if is_kernel else _dot(rows, i, model)
+            violated = sign[k] * (score + intercept[0]) < target[k]
+            change = step * (cost[k] * violated - alpha[k])
+            intercept[0] += intercept_rate * (sign[k] * change - drift)
             if change != 0:
                 alpha[k] += change
-                _add_row(rows, row, sign * change, model)
+                _add(rows, i, sign[k] * change, model)
 
         weight = 4 / (epoch + 3)  # in proportion to epoch³, to forget the wild start
-        for k in range(len(alpha)):
+        for k in range(m):
             average[k] += weight * (alpha[k] - average[k])
+
+
+def _loss(problem: Problem, matrix: Matrix) -> Loss:
+    hinges = hinges_of(problem)
+    rate = _INTERCEPT_RATE * float(problem.kernel.diagonal(problem.X).mean()) or 1.0
+    terms = hinges.row, hinges.sign, hinges.target, hinges.cost, hinges.balance
+    return Loss(rows_of(matrix), not problem.is_linear, *terms, rate)
+
+
+def _start(problem: Problem, matrix: Matrix) -> Iterate:
+    """ω = 0, with the γ that suits it."""
+    m, (n, width) = len(hinges_of(problem)), matrix.shape
+    intercept = np.array([best_fit(problem, np.zeros(n), 0.0).intercept])
+    return Iterate(np.zeros(width), intercept, np.zeros(m), np.zeros(m), np.arange(m))
 
 
 class _Best:
     """The lowest primal and the highest dual so far. Neither improves at every epoch."""
 
-    def __init__(self, problem: Problem, rows: Rows) -> None:
-        self._problem, self._rows, self._hinges = problem, rows, hinges_of(problem)
+    def __init__(self, problem: Problem, matrix: Matrix) -> None:
+        self._problem, self._matrix, self._hinges = problem, matrix, hinges_of(problem)
         self._zero_scale = zero_objective_scale(problem)
         self._alpha = repair(self._hinges, np.zeros(len(self._hinges)))
         self._direction, scores, norm_sq = self._expand(self._alpha)
@@ -174,11 +178,11 @@ class _Best:
     def _expand(self, alpha: Floats) -> tuple[Floats, Floats, float]:
         """ω (with a kernel, its coefficients), each row's ωᵀφ(x), and ‖ω‖²."""
         coef = self._hinges.coefficients(alpha)
-        if self._rows.is_kernel:
-            scores = self._rows.values.reshape(len(coef), -1) @ coef
+        if not self._problem.is_linear:
+            scores = self._matrix @ coef
             return coef, scores, max(float(coef @ scores), 0.0)
-        weights = self._problem.X.T @ coef
-        return weights, self._problem.X @ weights, float(weights @ weights)
+        weights = self._matrix.T @ coef
+        return weights, self._matrix @ weights, float(weights @ weights)
 
 
 def _chunks(work_per_epoch: float) -> Iterator[tuple[int, int]]:
@@ -190,42 +194,28 @@ def _chunks(work_per_epoch: float) -> Iterator[tuple[int, int]]:
         yield first, done
 
 
-def _rows(problem: Problem) -> Rows:
-    X, n = problem.X, problem.n_samples
-    if not problem.is_linear:
-        require_memory(8 * n * n, "subgradient", "the kernel matrix")
-        X = problem.kernel.matrix(X, X)
-    if sparse.issparse(X):
-        return Rows(X.data, X.indices, X.indptr.astype(np.intp), False)
-    starts = np.arange(n + 1) * X.shape[1]
-    return Rows(X.ravel(), np.empty(0, np.int32), starts, not problem.is_linear)
+def _data_matrix(problem: Problem) -> Matrix:
+    """X, or K: the matrix whose row i is added to `Iterate.model` when αᵢ grows."""
+    if problem.is_linear:
+        return problem.X
+    require_memory(8 * problem.n_samples**2, "subgradient", "the kernel matrix")
+    return problem.kernel.matrix(problem.X, problem.X)
 
 
-@compiled
-def _score(rows: Rows, row: int, model: Floats) -> float:
-    if rows.is_kernel:
-        return float(model[row])
-    start, stop = rows.starts[row], rows.starts[row + 1]
-    values, total = rows.values[start:stop], 0.0
-    if len(rows.columns) == 0:
-        for j in range(len(values)):
-            total += values[j] * model[j]
-    else:
-        for j in range(len(values)):
-            total += values[j] * model[rows.columns[start + j]]
+@inlined
+def _dot(rows: Rows, i: int, model: Floats) -> float:
+    total = 0.0
+    for at in span(rows, i):
+        column, value = entry(rows, i, at)
+        total += value * model[column]
     return total
 
 
-@compiled
-def _add_row(rows: Rows, row: int, factor: float, model: Floats) -> None:
-    start, stop = rows.starts[row], rows.starts[row + 1]
-    values = rows.values[start:stop]
-    if len(rows.columns) == 0:
-        for j in range(len(values)):
-            model[j] += factor * values[j]
-    else:
-        for j in range(len(values)):
-            model[rows.columns[start + j]] += factor * values[j]
+@inlined
+def _add(rows: Rows, i: int, factor: float, model: Floats) -> None:
+    for at in span(rows, i):
+        column, value = entry(rows, i, at)
+        model[column] += factor * value
 
 
 @compiled

@@ -6,19 +6,14 @@ import pytest
 from svmbench import Problem, Settings, get_solver
 from svmbench._judge import certify
 from svmbench.solvers import subgradient
-from svmbench.solvers.interface import hinges_of
 
 SOLVER = get_solver("subgradient")
 
 
 def test_alpha_is_C_times_the_weighted_share_of_violated_epochs(rows):
     problem = Problem(*rows(), C=2.0)
-    X, hinges, n = problem.X, hinges_of(problem), problem.n_samples
-    terms = subgradient.Terms(hinges.row, hinges.sign, hinges.target, hinges.cost, 0.0)
-    iterate = subgradient.Iterate(np.zeros(5), np.zeros(1), np.zeros(n), np.zeros(n), np.arange(n))
-    subgradient.descend(
-        subgradient._rows(problem), terms, iterate, 1.0, 1, 9, np.random.default_rng(0)
-    )
+    X, iterate = problem.X, subgradient._start(problem, problem.X)
+    subgradient.descend(subgradient._loss(problem, X), iterate, 1, 9, np.random.default_rng(0))
 
     # Epoch e has weight e, so after nine the shares are whole numbers of 45ths.
     counts = iterate.alpha / problem.C * 45

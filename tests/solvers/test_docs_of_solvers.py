@@ -1,0 +1,60 @@
+"""The theory points at code that exists, and the table of solvers says what each declares."""
+
+import ast
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from svmbench import Problem, Solution
+from svmbench.solvers.interface import KERNELS, TASKS, measure
+
+DOCS = Path(__file__).parents[2] / "docs"
+THEORY = (DOCS / "theory.md").read_text("utf-8")
+POINTER = re.compile(r"\[`([\w.]+)`\]\(([\w./]+\.py)\)")
+
+
+def defines(node, dotted_name):
+    name, _, rest = dotted_name.partition(".")
+    found = [child for child in node.body if getattr(child, "name", None) == name]
+    return bool(found) and (not rest or defines(found[0], rest))
+
+
+def test_every_equation_is_followed_by_its_code():
+    captions = re.findall(r"```math\n.*?\n```\n\n([^\n]*)", THEORY, flags=re.DOTALL)
+    assert len(captions) == THEORY.count("```math") > 0
+    assert [line for line in captions if not POINTER.search(line)] == []
+
+
+def test_every_name_is_defined_in_the_file_that_it_links_to():
+    missing = [
+        (name, path)
+        for name, path in POINTER.findall(THEORY)
+        if not defines(ast.parse((DOCS / path).read_text("utf-8")), name)
+    ]
+    assert missing == []
+
+
+def test_the_gap_is_the_sum_of_the_three_kkt_terms(rows):
+    rng, (X, y), C = np.random.default_rng(0), rows(), 2.0
+    weights, intercept = rng.normal(size=X.shape[1]), 0.4
+    answer = Solution(weights=weights, intercept=intercept, alpha=rng.uniform(0, C, len(y)))
+    bounds = measure(Problem(X, y, C), answer)
+    alpha, margins = bounds.alpha, y * (X @ weights + intercept)
+    slack = np.maximum(0, 1 - margins)
+    stationarity = 0.5 * np.sum((weights - X.T @ (alpha * y)) ** 2)
+    terms = stationarity + alpha @ (margins - 1 + slack) + (C - alpha) @ slack
+    assert bounds.upper - bounds.lower == pytest.approx(terms)
+
+
+def test_the_table_of_solvers_matches_each_info(any_solver):
+    info, page = any_solver.info, (DOCS / "solvers.md").read_text("utf-8")
+    row = re.search(rf"^\| \[`{any_solver.name}`\].*", page, flags=re.MULTILINE)
+    if row is None:
+        pytest.skip("a solver that is dropped in need not be documented")
+    formulation, tasks, kernels, hard, tol = (cell.strip() for cell in row[0].split("|")[2:7])
+    assert formulation == info.formulation
+    assert tasks == ("all" if info.tasks == TASKS else ", ".join(info.tasks))
+    assert kernels == ("all" if info.kernels == KERNELS else ", ".join(info.kernels))
+    assert (hard == "yes", float(tol)) == (info.hard_margin, info.tol)
