@@ -46,16 +46,23 @@ class Candidate(NamedTuple):
 
 
 class Progress:
-    def __init__(self, problem: Problem, settings: Settings) -> None:
-        self.problem = problem
-        self.target = stopping_gap(settings)
-        self.deadline = Deadline(settings.time_limit)
+    def __init__(self, problem: Problem, target: float, deadline: Deadline) -> None:
+        self.problem, self.target, self.deadline = problem, target, deadline
         self.iterations = 0
         self.zero_scale = zero_objective_scale(problem)
         self._hinges = hinges_of(problem)
         self._no_margin = INSEPARABLE * radius(problem) if self._hinges.hard else -math.inf
         self._best: Candidate | None = None
         self._infeasible = False
+
+    @staticmethod
+    def of(problem: Problem, settings: Settings) -> "Progress":
+        return Progress(problem, stopping_gap(settings), Deadline(settings.time_limit))
+
+    @property
+    def best(self) -> Candidate:
+        assert self._best is not None
+        return self._best
 
     @property
     def gap(self) -> float:
@@ -66,30 +73,29 @@ class Progress:
         """Whether there is an answer, and it is good enough or the time is up."""
         return self._best is not None and self._claim() is not None
 
-    def judge(self, model: Model, alpha: Floats, dual_norm_sq: float) -> Candidate:
-        """The gap between a model and a feasible α, given ‖Σαsφ‖²."""
+    def offer(self, model: Model, alpha: Floats, dual_norm_sq: float) -> Candidate:
+        """Measure the gap between a model and a feasible α, and keep the pair if it is the best.
+
+        `dual_norm_sq` is ‖Σαsφ‖². The arrays must not change afterwards.
+        """
         fit = best_fit(self.problem, model.scores, model.norm_sq)
         lower = dual_objective(self._hinges, alpha, dual_norm_sq)
-        return Candidate(model, fit, alpha, lower, relative_gap(fit.objective, lower, self.zero_scale))
-
-    def offer(self, model: Model, alpha: Floats, dual_norm_sq: float) -> Candidate:
-        """Judge a pair, and keep it if it is the best so far. The arrays must not change later."""
-        candidate = self.judge(model, alpha, dual_norm_sq)
+        gap = relative_gap(fit.objective, lower, self.zero_scale)
+        candidate = Candidate(model, fit, alpha, lower, gap)
         if math.isinf(candidate.fit.objective) and math.isinf(self.gap):
-            self._infeasible = self.proves_infeasible(alpha, dual_norm_sq)
+            self._infeasible = self._proves_infeasible(alpha, dual_norm_sq)
         if candidate.gap <= self.gap:
             self._best = candidate
         return candidate
 
-    def proves_infeasible(self, alpha: Floats, dual_norm_sq: float) -> bool:
+    def _proves_infeasible(self, alpha: Floats, dual_norm_sq: float) -> bool:
         # Half the judge's threshold, to leave room for its different rounding.
         return self._hinges.hard and (
             margin_bound(self._hinges, alpha, dual_norm_sq) <= self._no_margin / 2
         )
 
     def solution(self) -> Solution:
-        assert self._best is not None
-        model, fit, alpha, *_ = self._best
+        model, fit, alpha, *_ = self.best
         answer = assemble(self.problem, model.direction, fit, alpha)
         return replace(answer, claim=self._claim() or "stalled", iterations=self.iterations)
 

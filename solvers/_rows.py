@@ -1,7 +1,7 @@
 """Reading a row of X in compiled code, so that one loop serves dense and sparse data:
 
-    for at in span(rows, i):
-        column, value = entry(rows, i, at)
+for at in span(rows, i):
+    column, value = entry(rows, i, at)
 """
 
 from typing import Any, TypeAlias

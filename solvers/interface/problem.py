@@ -118,6 +118,13 @@ def with_features(problem: Problem, X: Matrix) -> Problem:
     return moved
 
 
+def with_terms(problem: Problem, X: Matrix, hinges: Hinges) -> Problem:
+    """A problem of the same kind with other hinges, for a solver's own subproblems."""
+    changed = with_features(problem, X)
+    changed._hinges = hinges
+    return changed
+
+
 def alpha_per_row(problem: Problem, alpha: Floats) -> Floats:
     """From an α per term to the α per row that a Solution holds: α⁺ − α⁻ for regression."""
     hinges = hinges_of(problem)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from svmbench.solvers.interface.arrays import Floats
-from svmbench.solvers.interface.hinges import Hinges
 from svmbench.solvers.interface.kernels import expand
 from svmbench.solvers.interface.objectives import (
     intercept_interval,
@@ -65,7 +64,7 @@ def best_fit(problem: Problem, scores: Floats, norm_sq: float) -> Fit:
     if problem.task != "classification":
         return fit
     widest = separating_interval(hinges, hinges.kinks(scores)).middle
-    return _without_slack(hinges, scores, norm_sq, widest, fit)
+    return _without_slack(problem, scores, norm_sq, widest, fit)
 
 
 def clear_slack(problem: Problem, solution: Solution) -> Solution:
@@ -76,20 +75,24 @@ def clear_slack(problem: Problem, solution: Solution) -> Solution:
     hinges, intercept = hinges_of(problem), solution.intercept
     scores, norm_sq = scores_and_norm(problem, direction)
     fit = Fit(1.0, intercept, primal_objective(hinges, scores, norm_sq, intercept))
-    fit = _without_slack(hinges, scores, norm_sq, intercept, fit)
+    fit = _without_slack(problem, scores, norm_sq, intercept, fit)
     if problem.is_linear:
         return replace(solution, weights=fit.scale * direction, intercept=fit.intercept)
     return replace(solution, coef=fit.scale * direction, intercept=fit.intercept)
 
 
 def _without_slack(
-    hinges: Hinges, scores: Floats, norm_sq: float, intercept: float, otherwise: Fit
+    problem: Problem, scores: Floats, norm_sq: float, intercept: float, otherwise: Fit
 ) -> Fit:
+    hinges = hinges_of(problem)
     margin = smallest_margin(hinges, scores, intercept)
     if not 0 < margin < math.inf:
         return otherwise
     # At a large C, a slack the size of a rounding error outweighs ½‖ω‖², so overshoot a little.
-    rounding = 1e-12 + 16 * np.finfo(float).eps * abs(intercept) / margin
+    summed = 16 * abs(intercept) / margin
+    if not problem.is_linear:  # f sums kernel values, with Σα = ‖ω‖² at the optimum
+        summed += float(problem.kernel.diagonal(problem.X).max()) * norm_sq / margin**2
+    rounding = min(1e-12 + np.finfo(float).eps * summed, 1e-3)
     scale = float((1 + rounding) / margin)
     cleared = Fit(scale, scale * intercept, 0.5 * norm_sq * scale * scale)
     # Where nothing is gained, the slack may be zero by luck: prefer the safe side then too.

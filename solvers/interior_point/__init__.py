@@ -10,17 +10,19 @@ the rows, so a step is one (d + 1)-square system, or an n-square one if that is 
 Sources: Mehrotra, "On the implementation of a primal-dual interior point method" (1992), for
 the predictor and corrector; Ferris and Munson, "Interior-point methods for massive support
 vector machines" (2002), for the reduced system.
+
+To read on, start with path.py, which is the iteration. screening.py spares it most of the rows
+of a tall problem.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from svmbench.solvers._progress import Model, Progress
+from svmbench.solvers._progress import Progress
 from svmbench.solvers.interface import (
     KERNELS,
     TASKS,
-    Hinges,
     Problem,
     Settings,
     Solution,
@@ -28,11 +30,10 @@ from svmbench.solvers.interface import (
     hinges_of,
     on_centred_features,
 )
-from svmbench.solvers.interface.bounds import radius
-from svmbench.solvers.interface.objectives import repair
-from svmbench.solvers.interior_point.path import Start, central_path
-from svmbench.solvers.interior_point.steps import central_point
-from svmbench.solvers.interior_point.systems import System, system_for
+from svmbench.solvers.interface.bounds import hard_margin_cost
+from svmbench.solvers.interior_point.direct import solve_directly
+from svmbench.solvers.interior_point.screening import solve_screened
+from svmbench.solvers.interior_point.systems import system_for
 
 INFO = SolverInfo(
     description="our predictor-corrector interior-point method",
@@ -47,32 +48,19 @@ INFO = SolverInfo(
 
 @on_centred_features
 def solve(problem: Problem, settings: Settings) -> Solution:
-    progress = Progress(problem, settings)
-    system, hinges = system_for(problem), hinges_of(problem)
-    for soft in _soft_margins(problem, hinges):
-        _follow_path(system, soft, progress)
-        if progress.finished:
-            break
+    progress = Progress.of(problem, settings)
+    if problem.is_hard_margin:
+        _solve_hard_margin(progress)
+    else:
+        solve_screened(progress, np.random.default_rng(settings.seed))
     return progress.solution()
 
 
-def _soft_margins(problem: Problem, hinges: Hinges) -> list[Hinges]:
-    if not hinges.hard:
-        return [hinges]
-    unit = 1 / (radius(problem) ** 2 or 1.0)
-    return [replace(hinges, cost=np.full(len(hinges), C * unit)) for C in (1e6, 1e12, 1e18)]
-
-
-def _follow_path(system: System, hinges: Hinges, progress: Progress) -> None:
-    scale = float(np.abs(hinges.target).mean()) or 1.0
-    point = central_point(hinges.target, hinges.cost, scale * float(hinges.cost.mean()))
-    start = Start(system.direction(np.zeros(hinges.n_rows)), 0.0, point)
-    for iterate in central_path(system, hinges, start):
-        alpha = repair(hinges, iterate.alpha)
-        direction = system.direction(hinges.coefficients(alpha))
-        model=iterate.model
-        if progress.problem.is_linear and type(system).__name__=='GramSystem': model=Model.of(progress.problem,progress.problem.X.T@model.direction)
-        progress.offer(model, alpha, system.norm_sq(direction, system.scores(direction)))
-        if progress.finished or iterate.complementarity < 1e-16 * max(abs(iterate.objective), 1e-6*progress.zero_scale):
+def _solve_hard_margin(progress: Progress) -> None:
+    """Raise a finite C until no α reaches it, or α proves that the classes overlap."""
+    system, hinges = system_for(progress.problem), hinges_of(progress.problem)
+    for share in (1e-12, 1e-6, 1.0):
+        cost = np.full(len(hinges), share * hard_margin_cost(progress.problem))
+        solve_directly(progress, system, replace(hinges, cost=cost))
+        if progress.finished:
             return
-        progress.iterations += 1

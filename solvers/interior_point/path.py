@@ -7,6 +7,7 @@ import numpy as np
 
 from svmbench.solvers._progress import Model
 from svmbench.solvers.interface import Floats, Hinges
+from svmbench.solvers.interface.bounds import relative_gap
 from svmbench.solvers.interior_point import steps
 from svmbench.solvers.interior_point.steps import ALPHA, SLACK
 from svmbench.solvers.interior_point.systems import Step, System
@@ -20,22 +21,30 @@ class Start(NamedTuple):
     intercept: float
     point: Floats
 
+    @staticmethod
+    def cold(system: System, hinges: Hinges) -> "Start":
+        """ω = 0, with every α well inside its box."""
+        width = float(np.abs(hinges.target).mean()) or 1.0
+        point = steps.central_point(hinges.target, hinges.cost, width * float(hinges.cost.mean()))
+        return Start(np.zeros(system.size), 0.0, point)
+
 
 class Iterate(NamedTuple):
     model: Model
     intercept: float
     alpha: Floats
-    objective: float  # the primal, with the slacks as they stand
     complementarity: float  # the duality gap, once the equations hold
-    infeasibility: float  # the share of the starting point's residuals that is left
+    estimated_gap: float  # the same, relative to the objective
+    last: bool = False
 
 
-def central_path(system: System, hinges: Hinges, start: Start) -> Iterator[Iterate]:
+def central_path(
+    system: System, hinges: Hinges, start: Start, zero_scale: float
+) -> Iterator[Iterate]:
     """Yield the start and each iterate, until rounding allows no further step."""
     direction, intercept, point = start
     n = len(hinges)
     weight, goal, step = np.empty(n), np.empty((2, n)), np.zeros((4, n))
-    infeasibility = 1.0
 
     def newton_step(pull: Floats) -> Step:
         """Fill `step` so that the margins, to first order, move by `pull` − Δα/D."""
@@ -45,19 +54,22 @@ def central_path(system: System, hinges: Hinges, start: Start) -> Iterator[Itera
         return change
 
     for _ in range(_MAX_STEPS):
-        scores = system.scores(direction)
-        model = Model(direction, scores, system.norm_sq(direction, scores))
+        model = system.model(direction)
         gap = steps.complementarity(point, step, 0.0)
         objective = model.norm_sq / 2 + hinges.balance * intercept + hinges.cost @ point[SLACK]
-        yield Iterate(model, intercept, point[ALPHA], objective, gap, infeasibility)
+        estimate = relative_gap(objective, objective - gap, zero_scale)
+        iterate = Iterate(model, intercept, point[ALPHA], gap, estimate)
+        if estimate < 1e-15:
+            break
+        yield iterate
 
-        violation = hinges.violations(scores, intercept)
+        violation = hinges.violations(model.scores, intercept)
         coef = hinges.coefficients(point[ALPHA])
         steps.newton_weights(point, weight)
         try:
             system.factor(hinges.per_row(weight))
         except np.linalg.LinAlgError:
-            return
+            break
 
         # Predict: how far would a step aimed straight at the optimum get?
         goal.fill(0.0)
@@ -70,9 +82,9 @@ def central_path(system: System, hinges: Hinges, start: Start) -> Iterator[Itera
         change = newton_step(violation + goal[0] - goal[1])
         length = min(1.0, _TO_BOUNDARY * steps.longest_step(point, step))
         if not (length > 1e-12 and np.isfinite(change.intercept)):
-            return
+            break
 
         point = point + length * step
         direction = direction + length * change.direction
         intercept += length * change.intercept
-        infeasibility *= 1 - length
+    yield iterate._replace(last=True)

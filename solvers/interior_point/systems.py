@@ -15,7 +15,9 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, lapack
 
-from svmbench.solvers.interface import Floats, Matrix, Problem
+from svmbench.solvers._progress import Model
+from svmbench.solvers._rows import Rows, rows_of
+from svmbench.solvers.interface import Floats, Problem
 from svmbench.solvers.interface.jit import compiled
 from svmbench.solvers.interface.memory import require_memory
 
@@ -29,14 +31,13 @@ class Step(NamedTuple):
 
 
 class System(Protocol):
-    def scores(self, direction: Floats) -> Floats:
-        """ωᵀφ(x) for each row."""
+    size: int  # of the `direction` that stands for ω
 
-    def norm_sq(self, direction: Floats, scores: Floats) -> float:
-        """‖ω‖²."""
+    def model(self, direction: Floats) -> Model:
+        """ω as a Solution holds it, with its scores and norm."""
 
-    def direction(self, coef: Floats) -> Floats:
-        """ω = Σ cᵢφ(xᵢ), as this system holds it."""
+    def norm_sq(self, coef: Floats) -> float:
+        """‖Σ cᵢφ(xᵢ)‖²."""
 
     def factor(self, weight: Floats) -> None: ...
 
@@ -48,8 +49,8 @@ def system_for(problem: Problem) -> System:
     size = min(n, d + 1) if problem.is_linear else n
     require_memory(3 * 8 * size**2, "interior-point", f"a {size:,} × {size:,} system")
     if problem.is_linear and (d <= n or d < 100):
-        return FeatureSystem(problem.X)
-    return GramSystem(problem.kernel.matrix(problem.X, problem.X))
+        return FeatureSystem(problem)
+    return GramSystem(problem)
 
 
 class FeatureSystem:
@@ -58,23 +59,21 @@ class FeatureSystem:
     ω is a variable of its own, never summed from α, so a large C costs it no digits.
     """
 
-    def __init__(self, X: Matrix) -> None:
-        self._X, self._transposed = X, X.T
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._X, self._transposed = problem, problem.X, problem.X.T
+        self.size = problem.n_features
 
-    def scores(self, direction: Floats) -> Floats:
-        return np.asarray(self._X @ direction)
+    def model(self, direction: Floats) -> Model:
+        return Model.of(self._problem, direction)
 
-    def norm_sq(self, direction: Floats, scores: Floats) -> float:
-        return float(direction @ direction)
-
-    def direction(self, coef: Floats) -> Floats:
-        return np.asarray(self._transposed @ coef)
+    def norm_sq(self, coef: Floats) -> float:
+        return float(np.square(self._transposed @ coef).sum())
 
     def factor(self, weight: Floats) -> None:
         X, d = self._X, self._X.shape[1]
         normal = np.zeros((d + 1, d + 1))
         if sparse.issparse(X):
-            _add_sparse_rows(X.data, X.indices.view(np.uint32), X.indptr.view(np.uint32), weight, normal)
+            _add_sparse_rows(rows_of(X), weight, normal)
         else:
             _add_dense_rows(X, weight, normal)
         normal[d, d] = weight.sum()
@@ -92,17 +91,18 @@ class FeatureSystem:
 class GramSystem:
     """(K + D⁻¹)·Δc + Δγ = q/D, solved as I + √D·K·√D so that D may be anything. O(n³)."""
 
-    def __init__(self, gram: Floats) -> None:
-        self._gram = gram
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self.size = problem, problem.n_samples
+        self._gram = problem.kernel.matrix(problem.X, problem.X)
 
-    def scores(self, direction: Floats) -> Floats:
-        return self._gram @ direction
+    def model(self, direction: Floats) -> Model:
+        if self._problem.is_linear:
+            return Model.of(self._problem, self._problem.X.T @ direction)
+        scores = self._gram @ direction
+        return Model(direction, scores, max(float(direction @ scores), 0.0))
 
-    def norm_sq(self, direction: Floats, scores: Floats) -> float:
-        return max(float(direction @ scores), 0.0)
-
-    def direction(self, coef: Floats) -> Floats:
-        return coef
+    def norm_sq(self, coef: Floats) -> float:
+        return self.model(coef).norm_sq
 
     def factor(self, weight: Floats) -> None:
         self._root = np.sqrt(np.maximum(weight, 1e-200))  # a row of weight 0 has D = 0
@@ -160,9 +160,8 @@ def _scaled_rows(X: Floats, weight: Floats) -> Floats:
 
 
 @compiled
-def _add_sparse_rows(
-    values: Floats, columns: Matrix, starts: Matrix, weight: Floats, normal: Floats
-) -> None:
+def _add_sparse_rows(rows: Rows, weight: Floats, normal: Floats) -> None:
+    values, columns, starts = rows
     for i in range(len(weight)):
         first, end = np.uint64(starts[i]), np.uint64(starts[i + 1])
         for a in range(first, end):

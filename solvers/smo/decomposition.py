@@ -85,7 +85,13 @@ class Decomposition:
         part, block = self.dual.subset(terms), self.kernel.block(terms)
         reduction = _REDUCTION if len(terms) < len(self.dual.beta) else _REDUCTION**2
         self.progress.iterations += update_pairs(
-            block, excess.astype(block.dtype), part.beta, part.low, part.high, reduction, _MAX_UPDATES
+            block,
+            excess.astype(block.dtype),
+            part.beta,
+            part.low,
+            part.high,
+            reduction,
+            _MAX_UPDATES,
         )
         step = part.beta - self.dual.beta[terms]
         self.dual.beta[terms] = part.beta

@@ -21,7 +21,7 @@ _PATIENCE = 4  # rounds in float64 that may fail to halve the gap
 
 
 def solve_kernel(problem: Problem, settings: Settings) -> Solution:
-    progress = Progress(problem, settings)
+    progress = Progress.of(problem, settings)
     # Our threads each call BLAS, which must not start threads of its own as well.
     one_blas_thread = threadpool_limits(1) if settings.threads > 1 else nullcontext()
     with ThreadPoolExecutor(settings.threads) as pool, one_blas_thread:
@@ -47,7 +47,9 @@ def _optimise(problem: Problem, settings: Settings, progress: Progress, team: Te
             state = residuals.offer()
             continue
 
-        decomposition = Decomposition(dual, residuals.fast, cache_buffer, progress, rng, state.lower, target)
+        decomposition = Decomposition(
+            dual, residuals.fast, cache_buffer, progress, rng, state.lower, target
+        )
         decomposition.optimise(everything, residuals.values)
         residuals.refine()
         previous, state = state, residuals.offer()

@@ -93,7 +93,9 @@ class KernelRows:
             if deadline.passed:
                 return None
             part = used[first : first + _ROWS_AT_ONCE]
-            total += self.combine(terms[part], factors[part], columns, np.full(len(part), -1), nowhere)
+            total += self.combine(
+                terms[part], factors[part], columns, np.full(len(part), -1), nowhere
+            )
         return total
 
     def combine(

@@ -19,7 +19,7 @@ _LONGEST_RUN = 200_000  # visits between looks at the clock, unless two sweeps t
 
 
 def solve_linear(problem: Problem, settings: Settings) -> Solution:
-    progress = Progress(problem, settings)
+    progress = Progress.of(problem, settings)
     hinges, rng = hinges_of(problem), np.random.default_rng(settings.seed)
     X = hinges.per_term(problem.X)
     dual = Dual.start(problem, rng)

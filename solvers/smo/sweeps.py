@@ -99,7 +99,9 @@ def _sweep(
         residual = term.label - score - owed * cross
 
         excess = residual - intercept
-        if (term.beta == term.high and excess > reach) or (term.beta == term.low and excess < -reach):
+        if (term.beta == term.high and excess > reach) or (
+            term.beta == term.low and excess < -reach
+        ):
             continue
         active[position], active[n_kept] = active[n_kept], i
         n_kept += 1
@@ -117,9 +119,8 @@ def _sweep(
             residual_j -= step * (cross - other.norm_sq)
             owed -= step
 
-        # A partner on a bound serves one direction only, so it gives way after a few tries.
-        worn_out = not _is_free(other) and (step != 0 or position % 8 == 0)
-        if j < 0 or _is_free(term) or worn_out:
+        # A partner on a bound serves one direction only, so it gives way to a worse violator.
+        if j < 0 or _appeal(term, residual - intercept) >= _appeal(other, residual_j - intercept):
             if j >= 0:
                 _release(rows, j, owed, weights, partner)
             for at in span(rows, i):
@@ -177,8 +178,11 @@ def _norm_sq(weights: Floats) -> float:
 
 
 @inlined
-def _is_free(term: Terms) -> bool:
-    return term.low < term.beta < term.high
+def _appeal(term: Terms, excess: float) -> float:
+    """A term's worth as a partner: unbeatable if it is free, and otherwise its violation."""
+    if term.beta == term.low:
+        return excess
+    return -excess if term.beta == term.high else np.inf
 
 
 @inlined

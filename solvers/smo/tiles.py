@@ -171,7 +171,9 @@ def _multiply_sparse(
             r, s = line_of[features[at + 2]], line_of[features[at + 3]]
             u, v, w, x = values[at], values[at + 1], values[at + 2], values[at + 3]
             for c in range(TILE):
-                products[a, c] += u * lines[p, c] + v * lines[q, c] + w * lines[r, c] + x * lines[s, c]
+                products[a, c] += (
+                    u * lines[p, c] + v * lines[q, c] + w * lines[r, c] + x * lines[s, c]
+                )
             at += 4
         for rest in range(at, end):
             p, u = line_of[features[rest]], values[rest]

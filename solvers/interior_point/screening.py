@@ -1,0 +1,100 @@
+"""Solving a tall linear problem on the few rows that decide it.
+
+A random sample gives a rough ω. Terms far from its margin are then merged, by sign and side,
+into four mean rows. The small problem has the same optimum if no merged term crosses the margin,
+and its α, shared out again, is feasible for the whole problem in any case. Terms that do cross
+are put back, and the gap is always measured on all rows.
+
+Source: Portnoy and Koenker, "The Gaussian hare and the Laplacian tortoise" (1997), who merge
+rows in this way for quantile regression.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from svmbench.solvers._progress import Model, Progress
+from svmbench.solvers.interface import Floats, Problem, hinges_of
+from svmbench.solvers.interface.objectives import intercept_interval, repair
+from svmbench.solvers.interior_point.direct import solve_directly
+from svmbench.solvers.interior_point.path import Iterate, Start, central_path
+from svmbench.solvers.interior_point.steps import central_point
+from svmbench.solvers.interior_point.subproblems import Merged, sample
+from svmbench.solvers.interior_point.systems import FeatureSystem, system_for
+
+_MAX_ROUNDS = 5
+
+
+def solve_screened(progress: Progress, rng: np.random.Generator) -> None:
+    problem, hinges = progress.problem, hinges_of(progress.problem)
+    n, d = len(hinges), problem.n_features
+    # A sample of m leaves about n·√(d/m) terms in doubt; this m makes the two equal.
+    m = max(int((n * n * d) ** (1 / 3)), 500)
+    if problem.is_linear and 4 * m < n:
+        rough = Progress(sample(problem, m, rng), d / m, progress.deadline)
+        solve_screened(rough, rng)
+        progress.iterations += rough.iterations
+        _refine(progress, Model.of(problem, rough.best.model.direction), 2 * m)
+    if not progress.finished:
+        solve_directly(progress, system_for(problem), hinges)
+
+
+def _refine(progress: Progress, model: Model, n_near: int) -> None:
+    """Solve on the terms nearest to the margin, adding more until no other term crosses it."""
+    problem, hinges = progress.problem, hinges_of(progress.problem)
+    weights, intercept = model.direction, intercept_interval(hinges, model.scores).middle
+    violation = hinges.violations(model.scores, intercept)
+    doubt = _doubt(problem, violation, n_near)
+    near = _nearest(violation / doubt, n_near)
+    # Starting well inside the path costs a few steps; starting too near its end costs dozens.
+    mu = float(np.abs(violation[near]).mean() * hinges.cost.mean())
+    for _ in range(_MAX_ROUNDS if mu > 0 else 0):
+        merged = Merged(problem, near, inside=violation > 0)
+        terms = hinges_of(merged.problem)
+        point = central_point(
+            terms.violations(merged.problem.X @ weights, intercept), terms.cost, mu
+        )
+        spoilt = _follow_merged(progress, merged, Start(weights, intercept, point))
+        if spoilt is None:
+            return
+        weights, intercept = spoilt.model.direction, spoilt.intercept
+        violation = hinges.violations(problem.X @ weights, intercept)
+        near = near | merged.crossed(violation) | _nearest(violation / doubt, n_near // 3)
+
+
+def _follow_merged(progress: Progress, merged: Merged, start: Start) -> Iterate | None:
+    """Follow the small problem's path. Return the iterate, if any, where crossings spoil it."""
+    whole, hinges = FeatureSystem(progress.problem), hinges_of(progress.problem)
+    terms, next_look = hinges_of(merged.problem), 1e-2
+    for iterate in central_path(FeatureSystem(merged.problem), terms, start, progress.zero_scale):
+        ending = (
+            iterate.estimated_gap <= progress.target or iterate.last or progress.deadline.passed
+        )
+        if ending or iterate.estimated_gap <= next_look:
+            next_look = iterate.estimated_gap / 10
+            model = whole.model(iterate.model.direction)
+            if ending:
+                alpha = merged.share_out(repair(terms, iterate.alpha))
+                progress.offer(model, alpha, whole.norm_sq(hinges.coefficients(alpha)))
+                if progress.finished:
+                    return None
+            violation = hinges.violations(model.scores, iterate.intercept)
+            crossed = np.flatnonzero(merged.crossed(violation))
+            if hinges.cost[crossed] @ np.abs(violation[crossed]) > iterate.complementarity:
+                return iterate
+        progress.iterations += not iterate.last
+    return None
+
+
+def _nearest(distance: Floats, count: int) -> np.ndarray:
+    mask = np.zeros(len(distance), bool)
+    mask[np.argpartition(np.abs(distance), count)[:count]] = True
+    return mask
+
+
+def _doubt(problem: Problem, violation: Floats, n_near: int) -> Floats | float:
+    """The relative error to expect in each score: larger for sparse rows with rare features."""
+    if not sparse.issparse(problem.X):
+        return 1.0
+    squares = hinges_of(problem).per_term(problem.X).power(2)
+    evidence = squares.T @ _nearest(violation, n_near)
+    return np.asarray(np.sqrt(squares @ (1 / (1 + evidence)) + 1 / n_near))
