@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SUFFIXES = (".png", ".svg", ".pdf")
-_GRID = 240  # points along each axis
+_GRID = 200  # points along each axis
 _BLOCK = 1024  # points mapped at once: landmarks give each point a feature per training row
 _NEGATIVE, _POSITIVE = "#D55E00", "#0072B2"
 

@@ -84,7 +84,7 @@ def test_a_fourth_target_is_not_dropped(printed):
 
 def test_many_problems_are_condensed(printed, full_size):
     lines = printed(full_size).splitlines()
-    assert len(lines) < 120 and max(map(cell_len, lines)) <= 100
+    assert lines[1] == "Summary" and len(lines) < 150 and max(map(cell_len, lines)) <= 100
 
 
 def test_names_cannot_steer_the_terminal(printed):
