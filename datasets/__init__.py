@@ -1,9 +1,9 @@
 """Generators, named data sets and file readers. Everything here returns arrays."""
 
-from .dataset import DataError, Dataset, ReadOptions, Scale, Task, TooFewRowsError
-from .feature_maps import landmark_features, paraboloid_features
-from .loading import Entry, catalogue, load
-from .sampling import split
+from svmbench.datasets.dataset import DataError, Dataset, ReadOptions, Scale, Task, TooFewRowsError
+from svmbench.datasets.feature_maps import landmark_features, paraboloid_features
+from svmbench.datasets.loading import Entry, catalogue, load
+from svmbench.datasets.sampling import split
 
 __all__ = [
     "DataError",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .dataset import Floats, Scale, Task
+from svmbench.datasets.dataset import Floats, Scale, Task
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from .dataset import DataError
+from svmbench.datasets.dataset import DataError
 
 BASE_URL = "https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/binary/"
 
@@ -62,7 +62,9 @@ def fetch(download: Download) -> Path:
     import pooch
 
     path, url = download.path, BASE_URL + download.file
-    if path.is_file():
+    if os.path.isfile(path):
+        if not os.access(path, os.R_OK):
+            raise DataError(f"{path} may not be read; check its permissions")
         if pooch.file_hash(str(path)) != download.sha256:
             raise DataError(
                 f"{path} is not the published file (its sha256 differs); delete it to "
@@ -75,13 +77,13 @@ def fetch(download: Download) -> Path:
     pooch.get_logger().setLevel("WARNING")
     try:
         pooch.retrieve(url, f"sha256:{download.sha256}", fname=path.name, path=path.parent)
+    except OSError as error:
+        raise DataError(f"cannot download {download.file} ({_cause(error)}); {by_hand}") from error
     except ValueError as error:
         raise DataError(
             f"the download of {download.file} has the wrong sha256 and was discarded; "
             f"try again, or {by_hand}"
         ) from error
-    except OSError as error:
-        raise DataError(f"cannot download {download.file} ({_cause(error)}); {by_hand}") from error
     return path
 
 

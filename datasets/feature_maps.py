@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .dataset import Floats, Matrix
-from .memory import require_memory
+from svmbench.datasets.dataset import Floats, Matrix
+from svmbench.datasets.memory import require_memory
 
 
 def landmark_features(X: Matrix, landmarks: Matrix, kernel_gamma: float) -> Floats:

@@ -11,7 +11,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.random import Generator as Random
 
-from .dataset import Floats, Matrix, Task
+from svmbench.datasets.dataset import Floats, Matrix, Task
 
 NONZEROS_PER_ROW = 50
 # Unit Gaussians centred this far to either side of a plane put 10% of their mass across it.

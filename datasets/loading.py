@@ -8,8 +8,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from .bundled import BUNDLED
-from .dataset import (
+from svmbench.datasets.bundled import BUNDLED
+from svmbench.datasets.dataset import (
     DataError,
     Dataset,
     Floats,
@@ -20,11 +20,11 @@ from .dataset import (
     describe_classes,
     summarise,
 )
-from .downloads import DOWNLOADS, fetch
-from .generators import GENERATORS
-from .memory import require_memory
-from .sampling import subsample
-from .scaling import rescale, scale_warnings
+from svmbench.datasets.downloads import DOWNLOADS, fetch
+from svmbench.datasets.generators import GENERATORS
+from svmbench.datasets.memory import require_memory
+from svmbench.datasets.sampling import subsample
+from svmbench.datasets.scaling import rescale, scale_warnings
 
 DEFAULT_SIZE = 1_000
 _ALIASES = {"overlapping": "blobs"}
@@ -84,7 +84,7 @@ def load(
         dataset = _read_bundled(name, task)
         scale = scale or BUNDLED[name].scale
     else:
-        from .readers import read
+        from svmbench.datasets.readers import read
 
         if name is None:
             dataset = read(path, path.name, task, options)

@@ -1,6 +1,6 @@
 """Refuse an array that cannot fit, before the operating system kills the process for it."""
 
-from .dataset import DataError
+from svmbench.datasets.dataset import DataError
 
 
 def require_memory(n_values: int, what: str, remedy: str) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from .dataset import DataError, Dataset, TooFewRowsError, counted
+from svmbench.datasets.dataset import DataError, Dataset, TooFewRowsError, counted
 
 
 def subsample(dataset: Dataset, size: int, seed: int) -> Dataset:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .dataset import Dataset, Floats, Matrix, Scale
+from svmbench.datasets.dataset import Dataset, Floats, Matrix, Scale
 
 # First-order solvers slow down with the square of these.
 _STALLING_RATIO = 1_000
@@ -22,20 +22,19 @@ def rescale(dataset: Dataset, scale: Scale) -> Dataset:
     if not isinstance(X, np.ndarray) and 2 * X.nnz >= X.shape[0] * X.shape[1]:
         X = X.toarray()
     low, high = _extremes(X)
-    spread = _deviation(X) if scale == "standard" else high - low
-    # Decided by the range, because rounding leaves a constant column a tiny deviation.
-    constant = low == high
-    spread[constant] = 1.0
+    # The range goes first in either case, so that the variance cannot overflow or underflow.
+    X = _divided(X - low if isinstance(X, np.ndarray) else X.copy(), high - low)
+    if scale == "standard":
+        X = _divided(X, np.where(low < high, _deviation(X), 0.0))
 
-    if isinstance(X, np.ndarray):
-        X = X - (np.where(constant, low, X.mean(axis=0)) if scale == "standard" else low)
-        X /= spread
-        done = "standardised" if scale == "standard" else "scaled to [0, 1]"
-    else:
-        X = X.copy()
-        X.data /= spread[X.indices]
+    if not isinstance(X, np.ndarray):
         unit = "variance" if scale == "standard" else "range"
         done = f"scaled to unit {unit}, but not shifted, so that it stays sparse"
+    elif scale == "standard":
+        X -= X.mean(axis=0)
+        done = "standardised"
+    else:
+        done = "scaled to [0, 1]"
     return replace(dataset, X=X, summary=f"{dataset.summary}; {done}")
 
 
@@ -53,7 +52,8 @@ def scale_warnings(dataset: Dataset) -> tuple[str, ...]:
     def spans(used: int) -> str:
         column = columns[used]
         name = dataset.feature_names[column] if dataset.feature_names else f"feature {column + 1}"
-        return f"{name} spans {spread[used]:,.6g}"
+        rounded = float(f"{spread[used]:.3g}")
+        return f"{name} spans {rounded:,.12g}"
 
     widest = int(spread.argmax())
     narrowest = int(varying[spread[varying].argmin()])
@@ -65,6 +65,16 @@ def scale_warnings(dataset: Dataset) -> tuple[str, ...]:
     else:
         return ()
     return (f"{dataset.name}: {cause}, which can stall solvers; try --scale standard",)
+
+
+def _divided(X: Matrix, spread: Floats) -> Matrix:
+    """X, with each column divided in place by its spread. Constant columns are left alone."""
+    spread = np.where(spread > 0, spread, 1.0)
+    if isinstance(X, np.ndarray):
+        X /= spread
+    else:
+        X.data /= spread[X.indices]
+    return X
 
 
 def _used_columns(X: Matrix) -> tuple[Matrix, np.ndarray]:

@@ -14,16 +14,16 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from ..dataset import DataError, Dataset, ReadOptions, Task
-from . import limits
-from .arff import looks_like_arff, read_arff
-from .binary import read_mat, read_parquet, read_zip
-from .columns import Table
-from .delimited import read_delimited
-from .matrices import LabelledMatrix, matrix_to_dataset
-from .streams import Lines, open_bytes, peek, text_lines
-from .svmlight import looks_like_svmlight, read_svmlight
-from .tables import table_to_dataset
+from svmbench.datasets.dataset import DataError, Dataset, ReadOptions, Task
+from svmbench.datasets.readers import limits
+from svmbench.datasets.readers.arff import looks_like_arff, read_arff
+from svmbench.datasets.readers.binary import read_mat, read_parquet, read_zip
+from svmbench.datasets.readers.columns import Table
+from svmbench.datasets.readers.delimited import read_delimited
+from svmbench.datasets.readers.matrices import LabelledMatrix, matrix_to_dataset
+from svmbench.datasets.readers.streams import Lines, open_bytes, peek, text_lines
+from svmbench.datasets.readers.svmlight import looks_like_svmlight, read_svmlight
+from svmbench.datasets.readers.tables import table_to_dataset
 
 _HEAD_LINES = 100
 _HEAD_CHARACTERS = 1_000_000

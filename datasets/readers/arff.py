@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ..dataset import DataError
-from . import limits
-from .columns import Table, listing
-from .header import Layout, Row
-from .rows import Source, build_table
-from .spelling import kind_of, quote
-from .streams import Lines
+from svmbench.datasets.dataset import DataError
+from svmbench.datasets.readers import limits
+from svmbench.datasets.readers.columns import Table, listing
+from svmbench.datasets.readers.header import Layout, Row
+from svmbench.datasets.readers.rows import Source, build_table
+from svmbench.datasets.readers.spelling import kind_of, quote
+from svmbench.datasets.readers.streams import Lines
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.I)

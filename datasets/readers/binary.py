@@ -11,13 +11,13 @@ from typing import IO, Any
 
 import numpy as np
 
-from ..dataset import DataError, Matrix, counted
-from ..memory import require_memory
-from . import limits
-from .columns import Column, ColumnBuilder, Origin, Table, listing
-from .header import Row, extent
-from .matrices import LabelledMatrix
-from .rows import Source, no_rows, read_rows
+from svmbench.datasets.dataset import DataError, Matrix, counted
+from svmbench.datasets.memory import require_memory
+from svmbench.datasets.readers import limits
+from svmbench.datasets.readers.columns import Column, ColumnBuilder, Origin, Table, listing
+from svmbench.datasets.readers.header import Row, extent
+from svmbench.datasets.readers.matrices import LabelledMatrix
+from svmbench.datasets.readers.rows import Source, no_rows, read_rows
 
 
 @contextmanager
@@ -170,25 +170,29 @@ def read_parquet(stream: IO[bytes], name: str) -> Table:
 
 
 def _read_xlsx(stream: IO[bytes], name: str, drop_ragged: bool) -> Table:
-    """The first sheet that has anything in it."""
+    """The fullest sheet: the others tend to be covers, notes and summaries."""
     _require_extra("openpyxl", "xlsx", name)
     from openpyxl import load_workbook
 
-    rows: list[Row] = []
     with _reading(name, "xlsx"):
-        sheets = load_workbook(stream, read_only=True, data_only=True).worksheets
-        for sheet in sheets:
-            sheet.reset_dimensions()  # Some writers record wrong ones, which would cut rows off.
-            for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-                limits.check_rows(name, number)
-                cells = list(map(_text, values))
-                if filled := extent(cells):
-                    rows.append((number, cells[:filled]))
-            if rows:
-                break
-    width = max((len(cells) for _, cells in rows), default=0)
-    padded = ((number, cells + [""] * (width - len(cells))) for number, cells in rows)
+        workbook = load_workbook(stream, read_only=True, data_only=True)
+        sheets = {sheet.title: list(_sheet_rows(sheet, name)) for sheet in workbook.worksheets}
+        title = max(sheets, key=lambda title: sum(len(cells) for _, cells in sheets[title]))
+    width = max((len(cells) for _, cells in sheets[title]), default=0)
+    padded = ((number, cells + [""] * (width - len(cells))) for number, cells in sheets[title])
     table = read_rows(padded, Source(name, drop_ragged, unit="row"))
-    if len(sheets) > 1:
-        return replace(table, notes=(*table.notes, f"sheet {sheet.title!r}, of {len(sheets)}"))
-    return table
+    if sum(map(bool, sheets.values())) == 1:
+        return table
+    warning = f"{name}: read only its fullest sheet, {title!r}; to read another, save that alone"
+    return replace(table, warnings=(*table.warnings, warning))
+
+
+def _sheet_rows(sheet: Any, name: str) -> Iterator[Row]:
+    sheet.reset_dimensions()  # Some writers record wrong ones, which would cut rows off.
+    n_cells = 0
+    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        limits.check_rows(name, number)
+        limits.check_bytes(name, 8 * (n_cells := n_cells + len(values)))
+        cells = list(map(_text, values))
+        if filled := extent(cells):
+            yield number, cells[:filled]

@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..dataset import DataError, Floats, counted
-from .spelling import DecimalMark, fold, parse_number
+from svmbench.datasets.dataset import DataError, Floats, counted
+from svmbench.datasets.readers.spelling import DecimalMark, fold, parse_number
 
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
@@ -198,5 +198,6 @@ def _letters(name: str) -> str:
 
 def listing(items: Sequence[object], most: int = 6) -> str:
     """'a, b, c and 4 more'."""
-    shown = ", ".join(str(item)[:60] for item in items[:most])
+    texts = (str(item)[:60] for item in items[:most])
+    shown = ", ".join(text if text.isprintable() else repr(text) for text in texts)
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"

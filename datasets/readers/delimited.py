@@ -5,13 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import Any
 
-from ..dataset import DataError
-from .columns import Table
-from .header import Row, is_comment
-from .rows import Source, read_rows
-from .spelling import kind_of
-from .streams import Lines
+from svmbench.datasets.dataset import DataError
+from svmbench.datasets.readers.columns import Table
+from svmbench.datasets.readers.header import Row, is_comment
+from svmbench.datasets.readers.rows import Source, read_rows
+from svmbench.datasets.readers.spelling import kind_of
+from svmbench.datasets.readers.streams import Lines
 
 # In order of preference. A space must win clearly, because text cells contain spaces too.
 _DELIMITERS = {"\t": 1.0, ";": 1.0, ",": 1.0, "|": 1.0, " ": 0.75}
@@ -24,13 +25,14 @@ def read_delimited(head: list[tuple[int, str]], rest: Lines, name: str, drop_rag
     if head and (hint := _EXCEL_HINT.fullmatch(head[0][1])):
         delimiter, head = hint[1], head[1:]
     else:
-        lines = [line for _, line in head if line.strip() and not is_comment([line])]
+        lines = [line for _, line in head if line.strip()]
+        lines = [line for line in lines if not is_comment([line])] or lines
         delimiter = max(_DELIMITERS, key=lambda d: _DELIMITERS[d] * _plausibility(lines, d))
     rows = _records(chain(head, rest), delimiter, name, first=head[0][0] if head else 1)
     return read_rows(rows, Source(name, drop_ragged, european=delimiter == ";"))
 
 
-def _split(lines: Iterable[str], delimiter: str) -> "csv.Reader":
+def _split(lines: Iterable[str], delimiter: str) -> Any:
     if delimiter == " ":
         lines = (" ".join(line.split()) + "\n" for line in lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -41,7 +43,7 @@ def _plausibility(lines: list[str], delimiter: str) -> float:
 
     The second half tells "1,5;2,5" from "1,5,2,5", which csv.Sniffer cannot.
     """
-    lines = lines[len(lines) // 2 :]
+    first, lines = lines[:1], lines[len(lines) // 2 :]
     try:
         widths = Counter(len(next(_split([line], delimiter))) for line in lines)
     except csv.Error:
@@ -52,7 +54,9 @@ def _plausibility(lines: list[str], delimiter: str) -> float:
     for line in lines[-10:]:
         for cell in next(_split([line[:_SAMPLE_CHARACTERS]], delimiter)):
             digits[kind_of(cell) == "number"] += sum(map(str.isdigit, cell))
-    return max(widths.values()) / len(lines) * (digits[True] + 1) / (digits.total() + 1)
+    score = max(widths.values()) / len(lines) * (digits[True] + 1) / (digits.total() + 1)
+    # Spaces that split the rows differently from the header lie inside cells, as in "3 kg".
+    return score / 2 if delimiter == " " and len(first[0].split()) not in widths else score
 
 
 def _records(lines: Lines, delimiter: str, name: str, first: int) -> Iterator[Row]:

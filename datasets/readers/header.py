@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from ..dataset import DataError, counted
-from .labels import LABEL_NAMES
-from .spelling import PLACEHOLDERS, fold, kind_of
+from svmbench.datasets.dataset import DataError, counted
+from svmbench.datasets.readers.labels import LABEL_NAMES
+from svmbench.datasets.readers.spelling import PLACEHOLDERS, fold, kind_of
 
 # A row's number in its file, and its cells.
 Row = tuple[int, list[str]]
@@ -22,11 +22,18 @@ class Layout:
     names: list[str]
     start: int
     notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
 
 
 def is_comment(cells: list[str]) -> bool:
-    return bool(_COMMENT.match(cells[0]))
+    """A cell such as #ff0000 with numbers after it is data."""
+    if not _COMMENT.match(cells[0]):
+        return False
+    return is_set_off(cells) or not any(kind_of(cell) == "number" for cell in cells[1:])
+
+
+def is_set_off(cells: list[str]) -> bool:
+    """Whether the row opens with "# ", which makes it a comment whatever follows."""
+    return cells[0][:2] in ("#", "# ", "##")
 
 
 def extent(cells: list[str]) -> int:
@@ -43,7 +50,7 @@ class _Body:
         length = Counter(map(len, later)).most_common(1)[0][0]
         self.rows = [cells for cells in later if len(cells) == length]
         self.length = length
-        self.width = max(map(extent, self.rows))
+        self.width = max(extent(cells) for cells in rows if len(cells) == length)
         self.all_rows = [cells for cells in rows if len(cells) >= self.width]
         half = _COLUMNS_EXAMINED // 2
         self.examined = [j for j in range(self.width) if j < half or j >= self.width - half]
@@ -72,7 +79,7 @@ class _Body:
 def find_layout(head: list[Row], where: str) -> Layout:
     """`head` is the first rows that are not blank. `where` reads like "data.csv, line"."""
     body, unit = _Body(head), where.rpartition(" ")[2]
-    candidates, start = [], len(head)
+    candidates, start, found = [], len(head), False
     for index, (number, cells) in enumerate(head):
         if is_comment(cells):
             cells = _uncommented(cells, body.width)
@@ -80,16 +87,17 @@ def find_layout(head: list[Row], where: str) -> Layout:
                 candidates.append((index, cells))
         elif body.is_sparse(cells):
             continue
-        elif _is_header(cells, body, f"{where} {number}", first=not candidates):
+        elif _is_header(cells, body, f"{where} {number}", first=not found):
             candidates.append((index, cells))
-        elif extent(cells) >= body.width or body.count(cells, "number") or not body.numeric:
+            found = found or len(cells) >= body.width
+        elif len(cells) >= body.width:
             start = index
             break
 
     if not candidates:
         start = next((i for i in range(start) if not _is_title(head[i][1], body)), start)
-        notes = (f"no header, data from {unit} {head[start][0]}" if start else "no header",)
-        return Layout([""] * body.width, start, notes if start < len(head) else ())
+        skipped = (f"data from {unit} {head[start][0]}",) if 0 < start < len(head) else ()
+        return Layout([""] * body.width, start, ("no header", *skipped))
 
     def merit(candidate: tuple[int, list[str]]) -> tuple[bool, bool, bool, int]:
         index, cells = candidate
@@ -102,7 +110,7 @@ def find_layout(head: list[Row], where: str) -> Layout:
     start = candidates[-1][0] + 1
     while start < len(head) and _is_units(head[start][1], body):
         start += 1
-    notes = (f"header on {unit} {head[index][0]}",) if index else ()
+    notes: tuple[str, ...] = (f"header on {unit} {head[index][0]}",) if index else ()
     if index + 1 < start < len(head):
         notes += (f"data from {unit} {head[start][0]}",)
     return Layout(names, start, notes)
@@ -128,6 +136,8 @@ def _is_header(cells: list[str], body: _Body, where: str, first: bool) -> bool:
         return words > 0 and not numbers and not any(body.recurs(cells, j) for j in body.textual)
     if _counts_from_zero(cells) and _stands_out(cells, body, where):
         return True
+    if words > 1 and not numbers:
+        return True
     if words and not any(body.recurs(cells, j) for j in body.textual):
         if words > numbers:
             return True
@@ -146,13 +156,19 @@ def _stands_out(cells: list[str], body: _Body, where: str) -> bool:
     """Whether a row that reads 0, 1, 2, … is unlike the data below it."""
     if not cells[0].strip() or body.count(cells, "word"):
         return True
-    if any(kind_of(cells[j]) == "number" for j in body.textual):
-        return True
+    if body.textual:
+        return not any(body.recurs(cells, j) for j in body.textual)
     others = [row for row in body.all_rows if row is not cells]
-    if not any(row[j].strip().lstrip("+-").isdigit() for row in others for j in body.numeric[:-1]):
-        return True
-    if all(body.recurs(cells, j) for j in body.examined[-1:]) and body.width < 4:
-        return False
+    fractional = any(
+        not any(row[j].strip().lstrip("+-").isdigit() for row in others) for j in body.numeric
+    )
+    last = body.width - 1
+    if not body.recurs(cells, last):
+        if fractional or len({row[last] for row in others}) == 2:
+            return True
+    elif fractional == (body.width > 3):
+        # A short row of whole numbers can count up by chance; a long one above fractions cannot.
+        return fractional
     raise _undecidable(where)
 
 

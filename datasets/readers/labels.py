@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..dataset import DataError, Floats, Task, describe_classes
-from .columns import Column, Origin, Table, listing
-from .spelling import fold, parse_number, quote
+from svmbench.datasets.dataset import DataError, Floats, Task, describe_classes
+from svmbench.datasets.readers.columns import Column, Origin, Table, listing
+from svmbench.datasets.readers.spelling import fold, parse_number, quote
 
 LABEL_NAMES = ("label", "class", "target")
 # Too weak to choose a column by (y is also a coordinate), but enough to cast doubt on another.

@@ -1,6 +1,6 @@
 """How large a file may be. Past a limit it is refused before it can fill the memory."""
 
-from ..dataset import DataError
+from svmbench.datasets.dataset import DataError
 
 MAX_BYTES = 4 * 2**30
 MAX_ROWS = 50_000_000

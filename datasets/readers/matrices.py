@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..dataset import DataError, Dataset, Matrix, ReadOptions, Task, summarise
-from .columns import Column, Origin
-from .labels import encode
-from .tables import complete_rows, dropped_rows
+from svmbench.datasets.dataset import DataError, Dataset, Matrix, ReadOptions, Task, summarise
+from svmbench.datasets.readers.columns import Column, Origin
+from svmbench.datasets.readers.labels import encode
+from svmbench.datasets.readers.tables import complete_rows, dropped_rows
 
 
 @dataclass(frozen=True, eq=False)

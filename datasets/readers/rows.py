@@ -7,14 +7,22 @@ from itertools import chain, islice
 
 import numpy as np
 
-from ..dataset import DataError, counted
-from ..memory import require_memory
-from . import limits
-from .columns import ColumnBuilder, Origin, Table
-from .header import Layout, Row, extent, find_layout, is_comment
-from .spelling import DecimalMark, decimal_mark
+from svmbench.datasets.dataset import DataError, counted
+from svmbench.datasets.memory import require_memory
+from svmbench.datasets.readers import limits
+from svmbench.datasets.readers.columns import ColumnBuilder, Origin, Table
+from svmbench.datasets.readers.header import (
+    Layout,
+    Row,
+    extent,
+    find_layout,
+    is_comment,
+    is_set_off,
+)
+from svmbench.datasets.readers.spelling import DecimalMark, decimal_mark
 
 _HEAD_ROWS = 200
+_HEAD_CELLS = 1_000_000
 _BLOCK_CELLS = 50_000
 _MIN_BLOCK_ROWS = 64
 _THREE_DECIMALS = re.compile(r"^ *-?[1-9]\d{0,2}\.\d{3} *$", re.M)
@@ -34,9 +42,14 @@ def read_rows(rows: Iterable[Row], source: Source) -> Table:
     """A table whose header, if it has one, is still to be found."""
     filled = (row for row in rows if any(map(str.strip, row[1])))
     head = []
-    for row in islice(filled, _HEAD_ROWS):
-        limits.check_columns(source.name, len(row[1]))
-        head.append(row)
+    n_telling = n_cells = 0
+    for number, cells in filled:
+        limits.check_columns(source.name, len(cells))
+        head.append((number, cells))
+        n_telling += not is_comment(cells)
+        n_cells += len(cells)
+        if n_telling == _HEAD_ROWS or (n_cells > _HEAD_CELLS and len(head) >= 10):
+            break
     if not head:
         raise no_rows(source.name)
     layout = find_layout(head, f"{source.name}, {source.unit}")
@@ -68,9 +81,9 @@ def build_table(rows: Iterable[Row], layout: Layout, source: Source) -> Table:
         raise no_rows(source.name)
 
     notes = layout.notes + (("decimal commas",) if mark == "," else ())
-    warnings = layout.warnings
+    warnings: tuple[str, ...] = ()
     if doubtful and mark != ".":
-        warnings += (
+        warnings = (
             f"{source.name}: the point in {doubtful[0].strip()} was read as a decimal point; "
             "if it marks thousands, save the file without thousands separators",
         )
@@ -92,7 +105,7 @@ def _even_rows(
             cells = cells[:width]
         if len(cells) == width:
             # Files that were joined repeat their header.
-            if cells != names:
+            if cells != names and not is_set_off(cells):
                 yield number, cells
         elif is_comment(cells):
             continue

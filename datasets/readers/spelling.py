@@ -38,11 +38,10 @@ _ONLY_POINT, _ONLY_COMMA = _only(_POINT, _COMMA, ".,"), _only(_COMMA, _POINT, ",
 
 
 def decimal_mark(cells: str, so_far: DecimalMark) -> DecimalMark:
-    """The mark that `cells`, one a line, prove; `so_far` if they prove nothing."""
+    """The mark that `cells`, one a line, prove: `so_far` if neither, None if both."""
     cells = unicodedata.normalize("NFKC", cells)
     comma = "," in cells and _ONLY_COMMA.search(cells)
-    point = ("." in cells or not comma) and ("." in cells or "," in cells)
-    if point and _ONLY_POINT.search(cells):
+    if so_far == "." or (("." in cells or "," in cells) and _ONLY_POINT.search(cells)):
         return None if comma else "."
     return "," if comma else so_far
 

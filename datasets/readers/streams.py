@@ -11,8 +11,8 @@ from typing import IO, Any
 
 from charset_normalizer import from_bytes
 
-from ..dataset import DataError
-from . import limits
+from svmbench.datasets.dataset import DataError
+from svmbench.datasets.readers import limits
 
 Lines = Iterator[tuple[int, str]]
 
@@ -72,6 +72,7 @@ def _encoding(stream: IO[bytes], name: str) -> str:
     match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=float("inf")).best()
     if match is None or "\0" in str(match):
         raise DataError(
-            f"{name} is neither text nor .npz, .mat, Parquet or xlsx; save it as CSV in UTF-8"
+            f"{name} holds bytes that are not text (such as NUL), and is not .npz, .mat, Parquet "
+            "or xlsx; save it as CSV in UTF-8"
         )
     return match.encoding

@@ -11,13 +11,13 @@ from itertools import islice
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..dataset import DataError, Floats
-from ..memory import require_memory
-from . import limits
-from .columns import ColumnBuilder, Origin
-from .matrices import LabelledMatrix
-from .rows import no_rows
-from .spelling import quote
+from svmbench.datasets.dataset import DataError, Floats
+from svmbench.datasets.memory import require_memory
+from svmbench.datasets.readers import limits
+from svmbench.datasets.readers.columns import ColumnBuilder, Origin
+from svmbench.datasets.readers.matrices import LabelledMatrix
+from svmbench.datasets.readers.rows import no_rows
+from svmbench.datasets.readers.spelling import quote
 
 _BLOCK_LINES = 2_000
 _LINE = re.compile(

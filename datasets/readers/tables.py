@@ -5,11 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..dataset import DataError, Dataset, Floats, ReadOptions, Task, counted, summarise
-from ..memory import require_memory
-from .columns import Column, Mask, Origin, Table, listing
-from .labels import encode, find_label
-from .spelling import PLACEHOLDERS, fold, kind_of, quote
+from svmbench.datasets.dataset import (
+    DataError,
+    Dataset,
+    Floats,
+    ReadOptions,
+    Task,
+    counted,
+    summarise,
+)
+from svmbench.datasets.memory import require_memory
+from svmbench.datasets.readers.columns import Column, Mask, Origin, Table, listing
+from svmbench.datasets.readers.labels import encode, find_label
+from svmbench.datasets.readers.spelling import PLACEHOLDERS, fold, kind_of, quote
 
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|id[ _.-].*|index|idx|row|#|no\.?)|.*[a-z]I[dD]")
 _OPTIONS_SUGGESTED = 30
@@ -28,7 +36,8 @@ def table_to_dataset(table: Table, task: Task, options: ReadOptions) -> Dataset:
     columns = [c for c in table.columns if c not in dropped and (c.name or not c.is_missing.all())]
     _refuse_empty(table, [c for c in columns if c is not label or task != "one-class"])
     guessed = label is None
-    if label is None and (free := [column for column in columns if column not in one_hot]):
+    free = [column for column in columns if column not in one_hot]
+    if guessed and free and len(columns) > 1:
         label = find_label(table, free, task, options.positive)
     features = [column for column in columns if column is not label]
     if not features or (label is None and task != "one-class"):
@@ -81,13 +90,14 @@ def dropped_rows(keep: Mask, n_ragged: int = 0) -> list[str]:
 def _index_columns(table: Table) -> list[Column]:
     """The row labels that pandas and R write as leading columns without a name."""
     found = []
-    if all(column.name for column in table.columns[-1:]):
+    if any(column.name for column in table.columns):
         for column in table.columns[:-1]:
             unnamed = re.fullmatch(r"|unnamed: 0(\.\d+)?", fold(column.name))
             labels = column.is_whole and column.n_distinct >= min(3, len(column.numbers))
-            if not ((unnamed and labels) or (fold(column.name) == "index" and _counts_up(column))):
+            if (unnamed and labels) or (fold(column.name) == "index" and _counts_up(column)):
+                found.append(column)
+            elif not column.is_missing.all():
                 break
-            found.append(column)
     return found
 
 
@@ -109,7 +119,7 @@ def _id_warnings(table: Table, features: list[Column]) -> list[str]:
         f"leave it out with {table.option('--drop', column)}"
         for column in features
         if looks_like_id(column)
-    ]
+    ][:3]
 
 
 def _label_doubts(
@@ -159,9 +169,9 @@ def _refuse_text(table: Table, features: list[Column], label_was_guessed: bool) 
             f"{where} is ambiguous, as the file does not keep to one clear decimal mark; "
             "save it with decimal points and no thousands separators"
         )
-    if not _is_categorical(column):
+    if not _is_categorical(column) or _has_units(column):
         raise DataError(
-            f"{where} is not a number; correct it, or empty the cell and add --missing drop, "
+            f"{where} is not a plain number; correct it, or empty it and add --missing drop, "
             f"or add {drop} or {table.option('--one-hot', column)}"
         )
 
@@ -178,6 +188,13 @@ def _refuse_text(table: Table, features: list[Column], label_was_guessed: bool) 
     could_be_label = label_was_guessed and column.n_distinct == 2
     as_label = f", or {table.option('--label', column)} if it is the label" * could_be_label
     raise DataError(f"{where} is text, not a number; add {remedies} (or {other}){as_label}")
+
+
+def _has_units(column: Column) -> bool:
+    """Whether the cells are like "3.5 kg", which --one-hot would turn into nonsense."""
+    assert column.words is not None
+    words = column.words[column.is_word][:100]
+    return column.n_distinct > 10 and all(re.fullmatch(r"-?[\d.,]+ ?\D+", w) for w in words)
 
 
 def _is_categorical(column: Column) -> bool:
