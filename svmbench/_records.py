@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -96,7 +96,7 @@ class Record:
 
 def to_line(record: Record) -> str:
     """Strict JSON, which has no infinity or NaN."""
-    values = {name: _finite_or_none(value) for name, value in asdict(record).items()}
+    values = {name: _finite_or_none(value) for name, value in vars(record).items()}
     values["C"] = "inf" if math.isinf(record.C) else record.C
     return json.dumps(values, allow_nan=False, separators=(",", ":")) + "\n"
 
@@ -117,14 +117,17 @@ def read_records(path: Path) -> list[Record]:
     file = path / RECORDS_FILE if path.is_dir() else path
     if not file.is_file():
         raise InputError(f"there is no {file}; give a folder that `svmbench run --out` wrote")
-    lines = file.read_text(encoding="utf-8", errors="replace").split("\n")
-    records = []
+    lines = file.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    from pydantic import TypeAdapter
+
+    check_types, records = TypeAdapter(Record).validate_python, []
     for number, line in enumerate(lines, start=1):
         try:
-            records += [from_line(line)] if line.strip() else []
+            if line.strip():
+                records.append(check_types(vars(from_line(line))))
         except InputError:
             raise
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, RecursionError):
             if number < len(lines):
                 raise InputError(f"{file}, line {number}, is no record; delete that line") from None
     return records
@@ -132,5 +135,5 @@ def read_records(path: Path) -> list[Record]:
 
 def _finite_or_none(value: Any) -> Any:
     if isinstance(value, Mapping):
-        return {key: _finite_or_none(item) for key, item in value.items()}
+        return {key: item for key, item in value.items() if _finite_or_none(item) is not None}
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -13,6 +13,7 @@ from uuid import uuid4
 
 import dask
 from distributed import Client, Future, KilledWorker, LocalCluster, Queue
+from distributed.utils import silence_logging_cmgr
 
 from svmbench._harness.cluster_task import Parcel, run_parcel
 from svmbench._harness.fingerprints import plugin_files
@@ -28,11 +29,13 @@ _POLL_SECONDS = 0.05
 _CONNECT_SECONDS = 10
 # Data goes in the task, because scattered data would be lost with a worker that dies.
 _CONFIG = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
+# A terminal sends Ctrl-C to the workers too, and each would print a traceback. We close them.
+_IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
 
 
 @contextmanager
 def connect(jobs: int, scheduler: str | None) -> Iterator[Client]:
-    with dask.config.set(_CONFIG):
+    with dask.config.set(_CONFIG), silence_logging_cmgr(logging.CRITICAL):
         if scheduler is None:
             with _local_cluster(jobs) as cluster, Client(cluster, set_as_default=False) as client:
                 yield client
@@ -55,6 +58,7 @@ def _local_cluster(jobs: int) -> LocalCluster:
         host="127.0.0.1",
         dashboard_address=None,
         memory_limit=0,  # each cell's memory is limited, in the solver's own process
+        preload=[_IGNORE_CTRL_C],
         silence_logs=logging.CRITICAL,
     )
 
@@ -96,8 +100,8 @@ def run_on_cluster(
                 job, jobs = running.pop(future)
                 _raise_failure(future, job)
                 waiting.appendleft(jobs)
-    except OSError as error:
-        raise _interrupted(f"the link to the Dask scheduler was lost ({error})") from None
+    except OSError:
+        raise _interrupted("the link to the Dask scheduler was lost") from None
     finally:
         if client.status == "running":
             client.cancel(list(running))
@@ -114,6 +118,11 @@ def _raise_failure(future: "Future[None]", job: Job) -> None:
     except KilledWorker:
         problem = describe_recipe(job.prepared.recipe)
         raise _interrupted(f"Dask workers kept dying on {problem}") from None
+    except (ImportError, AttributeError, RuntimeError, pickle.UnpicklingError) as error:
+        raise InputError(
+            f"the cluster cannot load a task ({' '.join(str(error).split())[:200]}); "
+            "install this svmbench for its scheduler and every worker"
+        ) from None
 
 
 def _interrupted(cause: str) -> InputError:

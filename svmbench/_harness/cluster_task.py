@@ -3,13 +3,12 @@
 import pickle
 import threading
 from collections.abc import Iterator, Mapping
-from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from distributed import Queue, get_client, get_worker
+from distributed import Queue, Reschedule, get_client, get_worker
 
 from svmbench._harness.fingerprints import code_id
 from svmbench._harness.job import Job, run_job
@@ -30,7 +29,7 @@ class Parcel:
 def run_parcel(pickled: bytes, queue_name: str) -> None:
     parcel: Parcel = pickle.loads(pickled)
     results = Queue(queue_name, client=get_client())
-    with suppress(CancelledError), _BENCH.reserve(queue_name, parcel) as (worker, paths):
+    with _BENCH.reserve(queue_name, parcel) as (worker, paths):
         job = parcel.job
         cells = {name: replace(c, solver=paths[c.solver]) for name, c in job.cells.items()}
         infos = {paths[solver]: info for solver, info in job.infos.items()}
@@ -96,7 +95,7 @@ def _stop_if_cancelled() -> None:
     worker = get_worker()
     task = worker.state.tasks.get(worker.get_current_task())
     if task is None or task.state == "cancelled" or worker.status.name.startswith("clos"):
-        raise CancelledError
+        raise Reschedule  # which Dask drops if the task is no longer wanted
 
 
 _BENCH = _Bench()

@@ -39,7 +39,7 @@ def run_job(job: Job, worker: Worker) -> Iterator[Result]:
             hardware=hardware(),
             versions=versions(cell.solver),
         )
-        if easier := next((other for other in earlier if _rules_out(other, record)), None):
+        if easier := next((other for other in earlier if rules_out(other, record)), None):
             result = Result(_not_tried(record, easier))
         else:
             result = _measure(job, cell, record, worker)
@@ -64,7 +64,7 @@ def _measure(job: Job, cell: Cell, record: Record, worker: Worker) -> Result:
     return replace(result, record=replace(result.record, heldout_error=error))
 
 
-def _rules_out(done: Record, waiting: Record) -> bool:
+def rules_out(done: Record, waiting: Record) -> bool:
     """Whether `done` timed out on a task no harder than `waiting`, with no less time."""
     return (
         done.status == "time_limit"

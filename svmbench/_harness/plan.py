@@ -8,11 +8,18 @@ from svmbench import datasets
 from svmbench._harness.fingerprints import cell_id, code_id, problem_id
 from svmbench._harness.isolation.memory import MIB, data_bytes
 from svmbench._harness.progress import Progress
-from svmbench._harness.study import Cell, Study, describe_recipe, describe_solvers, list_cells
+from svmbench._harness.study import (
+    Cell,
+    Study,
+    describe_recipe,
+    describe_solvers,
+    list_cells,
+    list_recipes,
+)
 from svmbench._harness.worker import Worker
 from svmbench._recipe import Prepared, Recipe, prepare
 from svmbench.datasets import DataError, TooFewRowsError
-from svmbench.solvers._registry import is_installed, is_plugin, solver_names
+from svmbench.solvers._registry import get_solver, is_installed, is_plugin, solver_names
 from svmbench.solvers.interface import InputError, SolverInfo
 
 _KEPT_BYTES = 256 * MIB  # problems past this total are loaded again when their turn comes
@@ -22,6 +29,7 @@ _KEPT_BYTES = 256 * MIB  # problems past this total are loaded again when their 
 class PlannedProblem:
     problem_id: str
     recipe: Recipe
+    dataset_name: str
     n_samples: int
     kept: Prepared | None
     cells: dict[str, Cell] = field(default_factory=dict)
@@ -29,7 +37,7 @@ class PlannedProblem:
     def load(self) -> Prepared:
         if self.kept is not None:
             return self.kept
-        prepared = prepare(self.recipe)
+        prepared = _renamed(prepare(self.recipe), self.dataset_name)
         if problem_id(prepared) != self.problem_id:
             raise changed_meanwhile(prepared.dataset.name)
         return prepared
@@ -44,9 +52,11 @@ class Plan:
 
 
 def make_plan(study: Study, worker: Worker, progress: Progress) -> Plan:
-    cells, infos = _cells_and_infos(study, worker, progress)
-    code_ids = {solver: code_id(solver) for solver in infos}
-    problems = _survey(list(dict.fromkeys(cell.recipe for cell in cells)), study, progress)
+    study = _with_solvers_checked(study, progress)
+    problems = _survey(study, progress)
+    progress.working_on("loading the solvers")
+    infos = describe_solvers(study, lambda solver: info_of(solver, worker))
+    cells, code_ids = list_cells(study, infos), {solver: code_id(solver) for solver in infos}
 
     cell_ids = {}
     for cell in cells:
@@ -62,29 +72,17 @@ def make_plan(study: Study, worker: Worker, progress: Progress) -> Plan:
 
 def preview(study: Study, progress: Progress) -> list[Cell]:
     """The cells, with every name checked but no data read or downloaded."""
-    with Worker() as worker:
-        cells, _ = _cells_and_infos(study, worker, progress)
+    study = _with_solvers_checked(study, progress)
     named = {entry.name for entry in datasets.catalogue()}
-    for source in dict.fromkeys(cell.recipe.source for cell in cells):
+    for source in dict.fromkeys(recipe.source for recipe in list_recipes(study)):
         if not os.path.isfile(source) and source.casefold().replace("-", "_") not in named:
             datasets.load(source, task="one-class")  # it knows the aliases, and what was meant
-    return cells
+    with Worker() as worker:
+        return list_cells(study, describe_solvers(study, lambda solver: info_of(solver, worker)))
 
 
 def changed_meanwhile(name: str) -> InputError:
     return InputError(f"{name} changed during the run; run the same command again to go on")
-
-
-def _cells_and_infos(
-    study: Study, worker: Worker, progress: Progress
-) -> tuple[list[Cell], dict[str, SolverInfo]]:
-    progress.working_on("loading the solvers")
-    if study.built_in:
-        study = _without_missing_solvers(study, progress)
-    infos = describe_solvers(study, lambda solver: info_of(solver, worker))
-    if not (cells := list_cells(study, infos)):
-        raise InputError("the study has no solver left to run; name one that is installed")
-    return cells, infos
 
 
 def info_of(solver: str, worker: Worker) -> SolverInfo:
@@ -96,26 +94,32 @@ def info_of(solver: str, worker: Worker) -> SolverInfo:
         return SolverInfo()  # a library that will not load: its rows will say why
 
 
-def _without_missing_solvers(study: Study, progress: Progress) -> Study:
-    missing = {name for grid in study.grids for name in grid.solvers if not is_installed(name)}
+def _with_solvers_checked(study: Study, progress: Progress) -> Study:
+    """Refuse a wrong name at once, and take from a built-in suite what is not installed."""
+    named, installed = {name for grid in study.grids for name in grid.solvers}, solver_names()
+    missing = {name for name in named if study.built_in and not is_installed(name)}
+    for name in sorted(named - missing):
+        if not (os.path.isfile(name) if is_plugin(name) else name in installed):
+            get_solver(name)  # raises, with the remedy
+    if named == missing:
+        raise InputError("the study has no solver to run; name one that `svmbench list` shows")
     for name in sorted(missing):
         progress.notice(f"skipped {name}; to get it, run in the clone: pip install '.[{name}]'")
     grids = (
         replace(grid, solvers=tuple(name for name in grid.solvers if name not in missing))
         for grid in study.grids
     )
-    return replace(study, grids=tuple(grids))
+    return replace(study, grids=tuple(grid for grid in grids if grid.solvers))
 
 
-def _survey(
-    recipes: list[Recipe], study: Study, progress: Progress
-) -> dict[Recipe, PlannedProblem]:
+def _survey(study: Study, progress: Progress) -> dict[Recipe, PlannedProblem]:
     """Load each problem once. Recipes that come to the same problem share one entry."""
     by_id: dict[str, PlannedProblem] = {}
     problems: dict[Recipe, PlannedProblem] = {}
     skipped: dict[str, ValueError] = {}
+    namesakes: dict[str, list[str]] = {}
     room = _KEPT_BYTES
-    for recipe in recipes:
+    for recipe in list_recipes(study):
         if recipe.source in skipped:
             continue
         progress.working_on(f"reading {describe_recipe(recipe)}")
@@ -128,17 +132,37 @@ def _survey(
             skipped[recipe.source if offline else describe_recipe(recipe)] = error
             continue
         progress.read(prepared.dataset)
+        prepared = _renamed(prepared, _distinct_name(prepared, namesakes, progress))
         name, size = problem_id(prepared), data_bytes(prepared.problem)
         if name not in by_id:
             kept = prepared if size <= room else None
             room -= size if kept else 0
-            by_id[name] = PlannedProblem(name, prepared.recipe, prepared.problem.n_samples, kept)
+            by_id[name] = PlannedProblem(
+                name, prepared.recipe, prepared.dataset.name, prepared.problem.n_samples, kept
+            )
         problems[recipe] = by_id[name]
     if not problems:
         raise next(iter(skipped.values()))
     for what, why in skipped.items():
         progress.notice(f"skipped {what}: {why}")
     return problems
+
+
+def _distinct_name(prepared: Prepared, namesakes: dict[str, list[str]], progress: Progress) -> str:
+    """Records name no folders, so a/train.csv and b/train.csv are told apart by a number."""
+    name, source = prepared.dataset.name, prepared.recipe.source
+    origin = os.path.realpath(source) if os.path.isfile(source) else name
+    origins = namesakes.setdefault(name, [])
+    if origin not in origins:
+        origins.append(origin)
+    if place := origins.index(origin):
+        name = f"{name} ({place + 1})"
+        progress.notice(f"{source} is called {name} in the records")
+    return name
+
+
+def _renamed(prepared: Prepared, name: str) -> Prepared:
+    return replace(prepared, dataset=replace(prepared.dataset, name=name))
 
 
 def _prepare_at_most(recipe: Recipe, progress: Progress) -> Prepared:

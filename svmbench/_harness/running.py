@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from svmbench._harness.fingerprints import plugin_files
-from svmbench._harness.job import Job, run_job
+from svmbench._harness.job import Job, rules_out, run_job
 from svmbench._harness.plan import Plan, PlannedProblem, changed_meanwhile, make_plan
 from svmbench._harness.progress import Progress
 from svmbench._harness.recording import Result, with_agreement
@@ -82,7 +82,7 @@ def _connect(jobs: int, scheduler: str | None) -> AbstractContextManager["Client
 
 def _resume(plan: Plan, store: Store, progress: Progress) -> None:
     wanted = set(plan.cell_ids.values())
-    moved, aside = store.keep_only(wanted)
+    moved, aside = store.keep_only(_reusable(plan, store.found))
     if moved:
         progress.notice(
             f"moved {moved:,} earlier record{'s' * (moved > 1)} to {aside}, as the data, "
@@ -97,6 +97,20 @@ def _resume(plan: Plan, store: Store, progress: Progress) -> None:
     elif done:
         progress.notice(f"resuming: reusing {done:,} of {len(wanted):,} records")
     progress.begin(done, len(wanted))
+
+
+def _reusable(plan: Plan, found: list[Record]) -> set[str]:
+    """The plan's cells, but one that was not tried only while the reason for that stands."""
+    stored, reusable = {record.cell_id: record for record in found}, set()
+    for sizes in plan.series:
+        time_outs: list[Record] = []
+        for problem in sizes:
+            records = [stored[name] for name in problem.cells if name in stored]
+            time_outs += [record for record in records if record.status == "time_limit"]
+            for record in records:
+                if record.tried or any(rules_out(other, record) for other in time_outs):
+                    reusable.add(record.cell_id)
+    return reusable
 
 
 def _jobs(

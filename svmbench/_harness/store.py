@@ -16,6 +16,7 @@ from svmbench._records import RECORDS_FILE, Record, from_line, read_records, to_
 from svmbench.solvers.interface import InputError
 
 _HIDDEN = ".svmbench"
+_REPORTS = ("report.md", "report.html")
 
 
 class Store:
@@ -24,14 +25,14 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._file = folder / RECORDS_FILE
-        self._found = read_records(self._file) if self._file.exists() else []
+        self.found = read_records(self._file) if self._file.exists() else []
         self._lines: dict[str, str] = {}
         self.records: dict[str, Record] = {}
 
     def keep_only(self, cell_ids: Collection[str]) -> tuple[int, Path]:
         """Move all other records aside, and return how many and where. Call this first."""
         others = []
-        for record in self._found:
+        for record in self.found:
             if record.cell_id in cell_ids and record.cell_id not in self.records:
                 self._remember(record)
             else:
@@ -110,6 +111,11 @@ def open_store(folder: Path) -> Iterator[Store]:
     from filelock import FileLock, Timeout
 
     hidden = folder / _HIDDEN
+    is_ours = os.path.exists(hidden) or os.path.exists(folder / RECORDS_FILE)
+    if not is_ours and (
+        report := next(filter(os.path.exists, map(folder.joinpath, _REPORTS)), None)
+    ):
+        raise InputError(f"{report} would be overwritten; move it, or give another --out")
     try:
         hidden.mkdir(parents=True, exist_ok=True)
         lock = FileLock(hidden / "lock").acquire(timeout=0)

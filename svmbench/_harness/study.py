@@ -76,6 +76,10 @@ def list_cells(study: Study, infos: Mapping[str, SolverInfo] | None = None) -> l
     return list(dict.fromkeys(cell for grid in study.grids for cell in _cells(grid, infos)))
 
 
+def list_recipes(study: Study) -> list[Recipe]:
+    return list(dict.fromkeys(_without_unused(r) for grid in study.grids for r in grid.recipes))
+
+
 def describe_recipe(recipe: Recipe) -> str:
     """What sets a problem apart from the plain linear SVM at C = 1: "blobs n=100 C=10"."""
     plain, parts = Recipe(source=""), [os.path.basename(recipe.source)]

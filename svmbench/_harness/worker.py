@@ -73,9 +73,10 @@ class Worker:
 
         An answer with no α is judged against `lower_bound`, which is found here if not given.
         """
-        run = self.run(problem, solver, settings)
+        is_limited = self._memory_limit_mb is not None
+        run = self.run(problem, solver, settings, measure_memory=is_limited)
         if isinstance(run, Run) and run.warmed_up and run.seconds < _REDO_SECONDS:
-            run = self.run(problem, solver, settings)
+            run = self.run(problem, solver, settings, measure_memory=is_limited)
         return self.judge(problem, run, settings, lower_bound)
 
     def run(
@@ -83,7 +84,7 @@ class Worker:
     ) -> Run | Failure:
         """One cold, timed solve."""
         solver, limit = resolved(solver), self._memory_limit_mb
-        request = Solve(solver, settings, measure_memory or limit is not None)
+        request = Solve(solver, settings, measure_memory)
         reply = self._process_for(solver).ask(request, problem)
         assert isinstance(reply, Run | Failure)
         if limit and isinstance(reply, Run) and not reply.warmed_up:

@@ -31,7 +31,7 @@ def test_a_report_can_be_made_from_version_1(svmbench_command, tmp_path):
 def test_lines_are_strict_json():
     record = replace(from_line(LINES[0]), C=math.inf, objective=math.nan, distances={"a": math.inf})
     stored = json.loads(to_line(record), parse_constant=pytest.fail)
-    assert (stored["C"], stored["objective"], stored["distances"]) == ("inf", None, {"a": None})
+    assert (stored["C"], stored["objective"], stored["distances"]) == ("inf", None, {})
 
 
 def test_an_added_field_is_ignored():
@@ -43,6 +43,7 @@ def test_an_added_field_is_ignored():
     [
         ('{"format_version": 2}\n', "format version 2.*upgrade svmbench"),
         (LINES[0][:50] + "\n" + LINES[1], "line 1, is no record"),
+        (LINES[0].replace('"status":"', '"status":"not '), "line 1, is no record"),
         ("[1, 2]\n", "line 1, is no record"),
     ],
 )

@@ -81,7 +81,7 @@ def test_a_plugin_alone_races_the_others(svmbench_command):
         ("iris --jobs 2 --scheduler x", "give it or --scheduler"),
         ("iris --solver smoo", "did you mean smo"),
         ("iris --solver dual-qp -C 0", "C is 0"),
-        ("iris --solver absent.py", "there is no solver file 'absent.py'"),
+        ("iris --solver absent.py", "there is no solver file"),
         ("iriss --solver dual-qp --dry-run", "did you mean iris"),
     ],
 )

@@ -74,6 +74,10 @@ def test_a_time_out_spares_tighter_targets_and_larger_sizes(tmp_path, gives_up):
     assert set(skipped) == {(60, 1e-6), (90, 1e-4), (90, 1e-6)}
     assert {(r.status, r.seconds) for r in skipped.values()} == {("time_limit", None)}
     assert "timed out at 60 rows" in skipped[90, 1e-4].reason
+    assert run_study(study, tmp_path) == records
+
+    (alone,) = run_study(study_of(90, solvers=(gives_up,), targets=(1e-6,)), tmp_path)
+    assert alone.tried and alone.cell_id == skipped[90, 1e-6].cell_id
 
 
 def test_records_name_no_folder_or_host(tmp_path, gives_up):
@@ -83,6 +87,15 @@ def test_records_name_no_folder_or_host(tmp_path, gives_up):
     assert '"dataset":"mine.csv"' in text and '"solver":"gives_up.py"' in text
     for private in (str(tmp_path.parent), f'"{socket.gethostname()}', f"/{getpass.getuser()}"):
         assert private not in text
+
+
+def test_files_of_one_name_are_told_apart(tmp_path):
+    for folder in ("a", "b"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "train.csv").write_text("a,label\n1,x\n2,x\n3,y\n")
+    grids = [study_of(source=str(tmp_path / folder / "train.csv")).grids[0] for folder in "aba"]
+    records = run_study(Study(tuple(grids)), tmp_path)
+    assert [record.dataset for record in records[::2]] == ["train.csv", "train.csv (2)"]
 
 
 def test_a_finished_folder_is_reused_untouched(tmp_path, notices):
@@ -173,6 +186,12 @@ def test_a_plugins_files_are_those_that_it_imports(tmp_path):
 
 def test_two_runs_cannot_share_a_folder(tmp_path):
     with open_store(tmp_path), pytest.raises(InputError, match="another run is writing"):
+        run_study(study_of(30), tmp_path)
+
+
+def test_a_report_that_no_run_wrote_is_not_overwritten(tmp_path):
+    (tmp_path / "report.md").write_text("my thesis")
+    with pytest.raises(InputError, match=r"report\.md would be overwritten"):
         run_study(study_of(30), tmp_path)
 
 

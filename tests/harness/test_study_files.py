@@ -118,7 +118,7 @@ def test_the_quick_suite_is_offline_and_has_every_solver_and_form():
     assert {r.task for r in recipes} == {"classification", "regression", "one-class"}
     assert {r.kernel for r in recipes} == {"linear", "gaussian", "polynomial"}
     assert {r.features for r in recipes} == {None, "landmarks", "paraboloid"}
-    assert any(r.C == math.inf for r in recipes)
+    assert any(math.inf == r.C for r in recipes)
     assert any(r.class_weight for r in recipes)
 
 

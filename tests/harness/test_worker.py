@@ -3,10 +3,12 @@
 import runpy
 import subprocess
 import sys
+from enum import Enum
 from pathlib import Path
 
 import psutil
 import pytest
+from threadpoolctl import threadpool_info
 
 from svmbench import Gaussian, InputError, Problem, Settings
 from svmbench._harness import Worker, reference_bound
@@ -59,6 +61,7 @@ def test_a_reason_names_no_folder(worker):
         ("nan", "NaN"),
         ("segfault", "SIGSEGV"),
         ("hard_exit", "code 7"),
+        ("killed", "out of memory"),
         ("hog", "memory limit of 100 MiB"),
     ],
 )
@@ -72,6 +75,11 @@ def test_a_hang_in_native_code_is_stopped_and_the_process_replaced(worker):
     hung = attempt(worker, "hang", time_limit=0.01)
     assert (hung.status, hung.solution) == ("time_limit", None)
     assert attempt(worker, "behave").status == "certified"
+
+
+def test_labels_of_the_users_own_type_are_no_obstacle(worker):
+    problem = Problem(PAIR.X, list(Enum("Side", "left right")))
+    assert worker.attempt(problem, str(UNRULY), Settings()).status == "certified"
 
 
 def test_a_problem_beyond_the_solver_is_unsupported(worker):
@@ -93,6 +101,13 @@ def test_peak_memory_is_that_of_the_run_alone(worker):
 
     assert peak("allocate") == pytest.approx(40, abs=3)
     assert peak("behave") < 3
+
+
+@pytest.mark.skipif(not threadpool_info(), reason="this BLAS has no threads to set")
+@pytest.mark.parametrize("threads", [2, 1])
+def test_a_solver_gets_the_threads_asked_for(worker, threads):
+    settings = Settings(threads=threads, seed=HABITS.index("count_threads"))
+    assert worker.attempt(PAIR, str(UNRULY), settings).solution.iterations == threads
 
 
 def test_an_answer_without_alpha_is_judged_against_the_reference(worker):

@@ -7,6 +7,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -23,7 +24,14 @@ from svmbench._harness.isolation.messages import (
 )
 from svmbench._harness.isolation.stopwatch import Stopwatch
 from svmbench.solvers._registry import get_solver, is_plugin
-from svmbench.solvers.interface import Claim, InputError, Problem, Solution, UnsupportedError
+from svmbench.solvers.interface import (
+    Claim,
+    InputError,
+    Problem,
+    Solution,
+    SolverInfo,
+    UnsupportedError,
+)
 from svmbench.solvers.interface.solution import check_shapes
 
 _LONGEST_REASON = 400
@@ -57,7 +65,7 @@ class _Host:
     def answer(self, request: Describe | Solve) -> Reply:
         try:
             if isinstance(request, Describe):
-                return get_solver(request.solver).info
+                return _plain_info(get_solver(request.solver).info)
             return self._solve(request)
         except UnsupportedError as error:
             return Failure("unsupported", _one_line(str(error)))
@@ -115,6 +123,12 @@ def _plain(solution: Solution) -> Solution:
         iterations=iterations,
         tuning=tuning,
     )
+
+
+def _plain_info(info: SolverInfo) -> SolverInfo:
+    values = {field.name: getattr(info, field.name) for field in fields(SolverInfo)}
+    values |= {name: str(values[name]) for name in ("note", "formulation") if values[name]}
+    return SolverInfo(**values)
 
 
 def _explain(error: BaseException, solver: str) -> str:

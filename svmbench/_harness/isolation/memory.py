@@ -7,10 +7,11 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
 from scipy import sparse
 
-from svmbench.solvers.interface import Problem
+from svmbench.solvers.interface import Problem, hinges_of
 
 MIB = 2**20
 
@@ -20,9 +21,10 @@ def resident_bytes() -> int:
 
 
 def data_bytes(problem: Problem) -> int:
-    X = problem.X
-    arrays = (X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)
-    return sum(array.nbytes for array in (*arrays, problem.y))
+    """X, and the vectors with a value per row that a Problem keeps beside it."""
+    holders = (problem, hinges_of(problem), *([problem.X] if sparse.issparse(problem.X) else []))
+    values = {id(value): value for holder in holders for value in vars(holder).values()}
+    return sum(value.nbytes for value in values.values() if isinstance(value, np.ndarray))
 
 
 def reset_peak() -> bool:

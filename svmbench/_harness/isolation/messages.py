@@ -1,5 +1,6 @@
 """What passes between the harness and a solver's process."""
 
+import copy
 import pickle
 from dataclasses import dataclass
 from typing import IO, TypeAlias
@@ -55,6 +56,16 @@ class ClockStands:
 Request: TypeAlias = Problem | Describe | Solve
 Reply: TypeAlias = SolverInfo | Run | Failure
 Message: TypeAlias = Reply | ClockRuns | ClockStands
+
+
+def portable(problem: Problem) -> Problem:
+    """Labels of a type from the user's script, such as an Enum, exist in no other process."""
+    sent = copy.copy(problem)
+    if problem.classes and any(
+        type(c).__module__ not in ("builtins", "numpy") for c in problem.classes
+    ):
+        sent.classes = (str(problem.classes[0]), str(problem.classes[1]))
+    return sent
 
 
 def send(pipe: IO[bytes], message: Request | Message) -> None:

@@ -24,6 +24,7 @@ from svmbench._harness.isolation.messages import (
     Message,
     Reply,
     Solve,
+    portable,
     send,
 )
 from svmbench.solvers.interface import Problem
@@ -80,7 +81,7 @@ class SolverProcess:
         try:
             with suppress(OSError):  # if it has died, watching it will say how
                 if problem is not None and problem is not self._problem:
-                    send(self._child.stdin, problem)
+                    send(self._child.stdin, portable(problem))
                     self._problem = problem
                 send(self._child.stdin, request)
             return self._watch(request.settings.time_limit if isinstance(request, Solve) else 0.0)

@@ -6,13 +6,14 @@ import sys
 import time
 
 import numpy as np
+from threadpoolctl import threadpool_info
 
 import svmbench
 
 HABITS = (
     "behave", "print", "raise", "leak_path", "exit", "wrong_shape", "return_none", "read_stdin",
     "odd_claim", "nan", "no_alpha", "vandalise", "slow_import", "compile", "allocate", "hog",
-    "segfault", "hard_exit", "hang",
+    "count_threads", "segfault", "hard_exit", "killed", "hang",
 )  # fmt: skip
 
 
@@ -57,10 +58,14 @@ def solve(problem, settings):
         case "hog":
             held = np.ones(200 * 2**20 // 8)
             time.sleep(held.size)
+        case "count_threads":
+            answer["iterations"] = max(pool["num_threads"] for pool in threadpool_info())
         case "segfault":
             ctypes.string_at(0)
         case "hard_exit":
             os._exit(7)
+        case "killed":
+            os.kill(os.getpid(), 9)  # as the system does when memory runs out
         case "hang":
             ctypes.PyDLL(None).sleep(600)  # in native code, holding the GIL
     return svmbench.Solution(**answer)
