@@ -35,8 +35,10 @@ def _headline(outcomes: Sequence[Outcome]) -> str:
         parts.insert(0, f"{counts['failed']} FAILED")
     if counts["note"]:
         parts.append(f"{counts['note']} with a note")
-    if counts["not run"]:
-        parts.append(f"{counts['not run']} not run")
+    if stalls := [outcome.case.name for outcome in outcomes if outcome.floor is None]:
+        parts.append(f"{len(stalls)} with no floor ({', '.join(stalls)})")
+    if abandoned := counts["not run"] - len(stalls):
+        parts.append(f"{abandoned} not run")
     return ", ".join(parts)
 
 

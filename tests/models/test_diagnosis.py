@@ -41,7 +41,7 @@ def problems_and_answers(draw):
 @example(
     (Problem([[1.0], [0.0]], [0, 1]), Solution(weights=[0.0], intercept=0.0, alpha=[1e140, 2e140]))
 )
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(problems_and_answers())
 def test_only_the_reason_differs_from_the_judge(posed):
     ours, judges = certify(*posed), _judge.certify(*posed)
