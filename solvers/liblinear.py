@@ -10,6 +10,7 @@ Fan, Chang, Hsieh, Wang and Lin, "LIBLINEAR: a library for large linear classifi
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -45,7 +46,7 @@ INFO = SolverInfo(
 _TOLERANCES = tolerances(10.0, 1e-10)
 _PATIENCE = 4  # rungs; the penalty on γ puts a floor under the gap
 _TRIAL_EPOCHS = 10
-_TRIES = 12  # a second layout may search for this many times the first one's run
+_TRIES = 12  # a challenger may search for this many times the fastest run so far
 
 
 def solve(problem: Problem, settings: Settings) -> Solution:
@@ -54,28 +55,43 @@ def solve(problem: Problem, settings: Settings) -> Solution:
 
 
 def _find(problem: Problem, settings: Settings, run: Run, deadline: Deadline) -> Attempt:
-    """In each layout, raise B until the gap can be met. The faster of those runs wins."""
+    """In each layout, raise B until the gap is met, and on while that is faster."""
     lower = _lower_bound(problem, settings, deadline)
-    attempts: list[Attempt] = []
+    climb = partial(search, problem, settings, known_lower=lower)
+    failures: list[Attempt] = []
     winner, fastest = None, math.inf
     for layout in layouts(problem):
-        turn = Deadline(min(deadline.remaining, _TRIES * fastest))
+        turn, has_passed = Deadline(min(deadline.remaining, _TRIES * fastest)), False
         for scaling in _scalings(problem):
-            rungs = [{"tol": tol, "intercept_scaling": scaling, **layout} for tol in _TOLERANCES]
-            ladder = Ladder(rungs, first=2, patience=_PATIENCE)
-            share = Deadline(turn.remaining / 2)  # a hopeless B must not use up all the time
-            latest = search(problem, settings, Paced(run, _TRIAL_EPOCHS), ladder, share, lower)
-            attempts.append(latest)
+            # A hopeless B must not use up all the time.
+            share = Deadline(min(turn.remaining / 2, _TRIES * fastest))
+            latest = _loosest(climb, run, {"intercept_scaling": scaling, **layout}, share)
+            if not latest.passed:
+                failures.append(latest)
+            has_passed = has_passed or latest.passed
             if latest.passed and (seconds := _seconds(run, latest)) < fastest:
                 winner, fastest = latest, seconds
-            if latest.passed or turn.passed:
+            elif has_passed or turn.passed:
                 break
     if winner is not None:
         return winner
-    nearest = min(attempts, key=lambda attempt: attempt.miss)
-    if any(attempt.solution.claim == "time_limit" for attempt in attempts):
+    nearest = min(failures, key=lambda attempt: attempt.miss)
+    if any(attempt.solution.claim == "time_limit" for attempt in failures):
         return nearest._replace(solution=replace(nearest.solution, claim="time_limit"))
     return nearest
+
+
+def _loosest(climb: Callable[..., Attempt], run: Run, fixed: Options, share: Deadline) -> Attempt:
+    """Search between the rungs too, since LIBLINEAR's epochs grow about as fast as 1 / tol."""
+    paced = Paced(run, _TRIAL_EPOCHS)
+    rungs = [{"tol": tol, **fixed} for tol in _TOLERANCES]
+    coarse = climb(paced, Ladder(rungs, first=2, patience=_PATIENCE), share)
+    if not coarse.passed or share.remaining < coarse.seconds:
+        return coarse
+    tol = _TOLERANCES[coarse.rung]
+    between = [{"tol": float(f"{factor * tol:.2g}"), **fixed} for factor in (2.4, 1.8, 1.3)]
+    fine = climb(paced, Ladder(between, first=1), share)
+    return fine if fine.passed and fine.solution.claim == "solved" else coarse
 
 
 def _scalings(problem: Problem) -> list[float]:
