@@ -83,16 +83,14 @@ class Progress:
         gap = relative_gap(fit.objective, lower, self.zero_scale)
         candidate = Candidate(model, fit, alpha, lower, gap)
         if math.isinf(candidate.fit.objective) and math.isinf(self.gap):
-            self._infeasible = self._proves_infeasible(alpha, dual_norm_sq)
+            self._infeasible = self.proves_infeasible(alpha, dual_norm_sq)
         if candidate.gap <= self.gap:
             self._best = candidate
         return candidate
 
-    def _proves_infeasible(self, alpha: Floats, dual_norm_sq: float) -> bool:
+    def proves_infeasible(self, alpha: Floats, dual_norm_sq: float) -> bool:
         # Half the judge's threshold, to leave room for its different rounding.
-        return self._hinges.hard and (
-            margin_bound(self._hinges, alpha, dual_norm_sq) <= self._no_margin / 2
-        )
+        return self._hinges.hard and (margin_bound(alpha, dual_norm_sq) <= self._no_margin / 2)
 
     def solution(self) -> Solution:
         model, fit, alpha, *_ = self.best

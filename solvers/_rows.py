@@ -10,10 +10,11 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic
 from scipy import sparse
 
 from svmbench.solvers.interface import Matrix
+from svmbench.solvers.interface.jit import implements
 
 Rows: TypeAlias = Any  # a dense array, or a CSR matrix's (values, columns, row starts)
 
@@ -41,21 +42,21 @@ def prefetch_row(rows: Rows, i: int) -> None:
     raise TypeError("prefetch_row is for compiled code")
 
 
-@overload(span, strict=False, jit_options={"forceinline": True})
+@implements(span)
 def _span(rows: Any, i: Any) -> Any:
     if isinstance(rows, types.Array):
         return lambda rows, i: range(rows.shape[1])
     return lambda rows, i: range(np.uint64(rows[2][i]), np.uint64(rows[2][i + 1]))
 
 
-@overload(entry, strict=False, jit_options={"forceinline": True})
+@implements(entry)
 def _entry(rows: Any, i: Any, at: Any) -> Any:
     if isinstance(rows, types.Array):
         return lambda rows, i, at: (at, rows[i, at])
     return lambda rows, i, at: (rows[1][at], rows[0][at])
 
 
-@overload(prefetch_row, strict=False, jit_options={"forceinline": True})
+@implements(prefetch_row)
 def _prefetch_row(rows: Any, i: Any) -> Any:
     def dense(rows: Rows, i: int) -> None:
         for ahead in (0, 8, 16):

@@ -10,7 +10,6 @@ import numpy as np
 from scipy import sparse
 
 from svmbench.solvers.interface.arrays import Floats, squared_row_norms
-from svmbench.solvers.interface.hinges import Hinges
 from svmbench.solvers.interface.kernels import expand
 from svmbench.solvers.interface.objectives import (
     dual_objective,
@@ -60,7 +59,7 @@ def measure(problem: Problem, solution: Solution, known_lower: float = -math.inf
     if hinges.hard:
         # The upper bound is blind to the scale of (ω, γ), so the gap must see it.
         gap = max(gap, abs(1 - smallest_margin(hinges, scores, solution.intercept)))
-        bound = margin_bound(hinges, alpha, dual_norm_sq)
+        bound = margin_bound(alpha, max(dual_norm_sq, _kernel_rounding(problem, alpha)))
     near_zero = abs(upper) < _NEAR_ZERO * scale
     # At an optimum of 0, α may be all rounding noise, so its shift is set against the box.
     least_size = _NEAR_ZERO * float(hinges.cost.sum()) if near_zero else 0.0
@@ -109,7 +108,7 @@ def zero_objective_scale(problem: Problem) -> float:
     return at_zero or float(hinges.cost @ np.abs(hinges.target)) or 1.0
 
 
-def margin_bound(hinges: Hinges, alpha: Floats, dual_norm_sq: float) -> float:
+def margin_bound(alpha: Floats, dual_norm_sq: float) -> float:
     """‖Σαyφ‖ / Σα: half the distance between a point of each class's convex hull."""
     total = float(alpha.sum())
     return math.sqrt(max(dual_norm_sq, 0.0)) / total if total > 0 else math.inf
@@ -146,6 +145,11 @@ def _norms(
     expansions = expand(problem.kernel, X, X, coefs)
     norm_sq, dual_norm_sq, mismatch_sq = np.einsum("ij,ij->j", coefs, expansions).clip(0).tolist()
     return expansions[:, 0].copy(), norm_sq, dual_norm_sq, mismatch_sq
+
+
+def _kernel_rounding(problem: Problem, alpha: Floats) -> float:
+    """The size under which ‖Σαsφ‖², summed from kernel values, is only rounding error."""
+    return 0.0 if problem.is_linear else 2.0**-53 * radius(problem) ** 2 * float(alpha @ alpha)
 
 
 def _shift(given: Floats, repaired: Floats, least_size: float) -> float:

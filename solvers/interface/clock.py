@@ -26,3 +26,8 @@ class Deadline:
     @property
     def passed(self) -> bool:
         return now() >= self._end
+
+    def expire_unless_there_is(self, seconds: float) -> None:
+        """Pass now, if work that cannot be interrupted would run beyond the end."""
+        if seconds > self.remaining:
+            self._end = min(self._end, now())

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import overload, register_jitable
 
 from svmbench.solvers.interface import clock
 
@@ -29,7 +30,13 @@ def compiled(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile a small helper into the loops that call it."""
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def implements(stub: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Give `stub` a body in compiled code. The decorated function picks it by argument types."""
+    decorator = overload(stub, strict=False, jit_options={"forceinline": True, **_OPTIONS})
+    return cast(Callable[[Function], Function], decorator)
 
 
 class _CompileTimer(event.Listener):  # type: ignore[misc]

@@ -35,14 +35,14 @@ def class_weight_per_row(class_weight: Any, y: Floats, classes: tuple[Any, Any])
     """Read `class_weight` as scikit-learn does: "balanced", or a weight for some of the labels."""
     if isinstance(class_weight, str) and class_weight == "balanced":
         negative, positive = (len(y) / (2 * np.sum(y == sign)) for sign in (-1, 1))
-        return np.where(y > 0, positive, negative)
+        return np.asarray(np.where(y > 0, positive, negative))
     if not isinstance(class_weight, Mapping):
         raise InputError(f"class_weight is {class_weight!r}; give 'balanced' or {{label: weight}}")
     for label in class_weight:
         if label not in classes:
             raise InputError(f"class_weight names {label!r}; use one of the labels {classes}")
     negative, positive = (class_weight.get(label, 1.0) for label in classes)
-    return np.where(y > 0, positive, negative)
+    return np.asarray(np.where(y > 0, positive, negative))
 
 
 def _is_missing(label: Any) -> bool:

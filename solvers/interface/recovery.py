@@ -89,7 +89,7 @@ def _without_slack(
     if not 0 < margin < math.inf:
         return otherwise
     # At a large C, a slack the size of a rounding error outweighs ½‖ω‖², so overshoot a little.
-    summed = 16 * abs(intercept) / margin
+    summed = 4 * abs(intercept) / margin
     if not problem.is_linear:  # f sums kernel values, with Σα = ‖ω‖² at the optimum
         summed += float(problem.kernel.diagonal(problem.X).max()) * norm_sq / margin**2
     rounding = min(1e-12 + np.finfo(float).eps * summed, 1e-3)

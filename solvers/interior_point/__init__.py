@@ -29,11 +29,13 @@ from svmbench.solvers.interface import (
     SolverInfo,
     hinges_of,
     on_centred_features,
+    recover,
 )
 from svmbench.solvers.interface.bounds import hard_margin_cost
+from svmbench.solvers.interface.memory import require_memory
 from svmbench.solvers.interior_point.direct import solve_directly
 from svmbench.solvers.interior_point.screening import solve_screened
-from svmbench.solvers.interior_point.systems import system_for
+from svmbench.solvers.interior_point.systems import seconds_to_factor, system_for, unknowns
 
 INFO = SolverInfo(
     description="our predictor-corrector interior-point method",
@@ -48,7 +50,15 @@ INFO = SolverInfo(
 
 @on_centred_features
 def solve(problem: Problem, settings: Settings) -> Solution:
+    size, hinges = unknowns(problem), hinges_of(problem)
+    require_memory(3 * 8 * size**2, "interior-point", f"a {size:,} × {size:,} system")
     progress = Progress.of(problem, settings)
+    progress.deadline.expire_unless_there_is(seconds_to_factor(size))
+    if progress.deadline.passed:
+        return replace(recover(problem, np.zeros(len(hinges))), claim="time_limit", iterations=0)
+    if hinges.balance >= hinges.cost.sum():  # one-class at ν = 1 has no interior, only α = C
+        return replace(recover(problem, hinges.cost), iterations=0)
+
     if problem.is_hard_margin:
         _solve_hard_margin(progress)
     else:

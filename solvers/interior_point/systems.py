@@ -17,11 +17,11 @@ from scipy.linalg import blas, lapack
 
 from svmbench.solvers._progress import Model
 from svmbench.solvers._rows import Rows, rows_of
-from svmbench.solvers.interface import Floats, Problem
+from svmbench.solvers.interface import Floats, Problem, clock
 from svmbench.solvers.interface.jit import compiled
-from svmbench.solvers.interface.memory import require_memory
 
 _BLOCK_ENTRIES = 2**15  # a block of scaled rows that stays in the processor's cache
+_TRIAL_SIZE = 800
 
 
 class Step(NamedTuple):
@@ -45,12 +45,25 @@ class System(Protocol):
 
 
 def system_for(problem: Problem) -> System:
-    n, d = problem.n_samples, problem.n_features
-    size = min(n, d + 1) if problem.is_linear else n
-    require_memory(3 * 8 * size**2, "interior-point", f"a {size:,} × {size:,} system")
-    if problem.is_linear and (d <= n or d < 100):
-        return FeatureSystem(problem)
-    return GramSystem(problem)
+    return FeatureSystem(problem) if _by_features(problem) else GramSystem(problem)
+
+
+def unknowns(problem: Problem) -> int:
+    return problem.n_features + 1 if _by_features(problem) else problem.n_samples
+
+
+def seconds_to_factor(size: int) -> float:
+    """A low estimate from a small trial, for systems large enough to overrun a time limit."""
+    if size < 4 * _TRIAL_SIZE:
+        return 0.0
+    trial, started = np.eye(_TRIAL_SIZE), clock.now()
+    lapack.dpotrf(trial.T, overwrite_a=True, clean=False)
+    return 0.5 * (clock.now() - started) * (size / _TRIAL_SIZE) ** 3
+
+
+def _by_features(problem: Problem) -> bool:
+    # With few features, prefer the system that keeps ω's digits even if it is the larger.
+    return problem.is_linear and problem.n_features <= max(problem.n_samples, 100)
 
 
 class FeatureSystem:

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic
+
+from svmbench.solvers.interface.jit import implements
 
 
 def _reinterpretation(source: Any, target: Any) -> Any:
@@ -28,7 +30,7 @@ def exp2(x: Any) -> Any:
     raise TypeError("exp2 is for compiled code")
 
 
-@overload(exp2, strict=False, jit_options={"forceinline": True, "fastmath": {"contract"}})
+@implements(exp2)
 def _exp2(x: Any) -> Any:
     # 2ˣ = 2ⁿ·2ᶠ with |f| ≤ ½: n goes into the exponent's bits, and 2ᶠ is a Taylor series.
     single = x == types.float32

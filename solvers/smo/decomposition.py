@@ -105,11 +105,12 @@ class Decomposition:
         return relative_gap(self.objective + gap, self.objective, self.progress.zero_scale)
 
     def _interrupted(self) -> bool:
-        """Whether the time is up, or β should first be stretched."""
+        """Whether the time is up, β should first be stretched, or it proves infeasibility."""
         if self.progress.deadline.passed:
             return True
         self.no_slack = self.no_slack and self.dual.fullest < 1
-        if not self.no_slack:
+        if not (self.no_slack or self.progress.problem.is_hard_margin):
             return False
-        norm_sq = 2 * (float(self.dual.label @ self.dual.beta) - self.objective)
-        return self.dual.stretch(norm_sq) > 1
+        beta = self.dual.beta
+        norm_sq = 2 * (float(self.dual.label @ beta) - self.objective)
+        return self.dual.stretch(norm_sq) > 1 or self.progress.proves_infeasible(abs(beta), norm_sq)

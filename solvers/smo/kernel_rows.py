@@ -20,7 +20,8 @@ from svmbench.solvers.interface import (
     hinges_of,
 )
 from svmbench.solvers.interface.arrays import squared_row_norms
-from svmbench.solvers.smo.tiles import TILE, Formula, Reals, add_kernel_rows
+from svmbench.solvers.smo.products import TILE, Reals
+from svmbench.solvers.smo.tiles import Formula, add_kernel_rows
 from svmbench.solvers.smo.working_set import SIZE
 
 _ROWS_AT_ONCE = 512

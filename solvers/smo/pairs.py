@@ -47,7 +47,7 @@ def update_pairs(
             best = max(best, _keyed(residual[k] + no_rise[k] - lowest, k))
         if best < 0:
             return n_updates
-        i = best & _INDEX_MASK
+        i = int(best & _INDEX_MASK)
 
         # Find j: the partner that gains most, (rᵢ − rⱼ)² / ‖φᵢ − φⱼ‖².
         best, worst, top, own = np.int32(-1), np.int32(0), residual[i], diagonal[i]
@@ -56,7 +56,7 @@ def update_pairs(
             curvature = max(own + diagonal[k] - K[i, k] - K[i, k], flat)
             best = max(best, _keyed(slope * abs(slope) * unit / curvature, k))
             worst = max(worst, bits_of_float32(np.float32(slope)))
-        j, violation = best & _INDEX_MASK, float32_of_bits(worst)
+        j, violation = int(best & _INDEX_MASK), float32_of_bits(worst)
         if n_updates == 0:
             enough = reduction * violation
         if violation <= enough or residual[j] >= top:

@@ -1,6 +1,6 @@
 """The compiled loops of linear SMO. They keep ω = Σβx, so a pair update reads two rows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from svmbench.solvers.interface.jit import compiled, inlined
 TERM = np.dtype(
     [(name, np.float64) for name in ("beta", "low", "high", "label", "norm_sq", "previous")]
 )
-Terms = np.ndarray
+Terms: TypeAlias = np.ndarray
+Term: TypeAlias = Any  # one such record
 
 _LOOKAHEAD = 6
 REACH = 2.0  # a term resting this many deviations from γ is shrunk away
@@ -64,7 +65,7 @@ class Sweep(NamedTuple):
     noise: float
 
 
-@compiled
+@inlined
 def _sweep(
     rows: Rows,
     terms: Terms,
@@ -136,7 +137,7 @@ def _sweep(
     return Sweep(n_kept, n_updates, intercept + mean, noise)
 
 
-@compiled
+@inlined
 def _coast(rows: Rows, terms: Terms, active: Indices, weights: Floats, momentum: float) -> None:
     """Carry every term on along its last move, within its bounds and keeping Σβ."""
     steps = np.empty(len(active))
@@ -160,7 +161,7 @@ def _coast(rows: Rows, terms: Terms, active: Indices, weights: Floats, momentum:
             _add(rows, active[position], step, weights)
 
 
-@compiled
+@inlined
 def _shuffle(items: Indices, state: np.uint64) -> np.uint64:
     for last in range(len(items) - 1, 0, -1):
         state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
@@ -169,7 +170,7 @@ def _shuffle(items: Indices, state: np.uint64) -> np.uint64:
     return state
 
 
-@compiled
+@inlined
 def _norm_sq(weights: Floats) -> float:
     total = 0.0
     for weight in weights:
@@ -178,7 +179,7 @@ def _norm_sq(weights: Floats) -> float:
 
 
 @inlined
-def _appeal(term: Terms, excess: float) -> float:
+def _appeal(term: Term, excess: float) -> float:
     """A term's worth as a partner: unbeatable if it is free, and otherwise its violation."""
     if term.beta == term.low:
         return excess
@@ -186,11 +187,11 @@ def _appeal(term: Terms, excess: float) -> float:
 
 
 @inlined
-def _moved(term: Terms, step: float) -> float:
+def _moved(term: Term, step: float) -> float:
     """β + step, landing exactly on a bound that the step was cut to."""
     if step >= term.high - term.beta:
-        return term.high
-    return term.low if step <= term.low - term.beta else term.beta + step
+        return float(term.high)
+    return float(term.low if step <= term.low - term.beta else term.beta + step)
 
 
 @inlined

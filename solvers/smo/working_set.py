@@ -24,7 +24,7 @@ def choose_working_set(
     kept = previous[free[previous]][: SIZE // 2]
     places = SIZE - len(kept)
 
-    share_at_bound = 1 - np.count_nonzero(free) / max(np.count_nonzero(dual.beta), 1)
+    share_at_bound = 1 - int(np.count_nonzero(free)) / max(int(np.count_nonzero(dual.beta)), 1)
     violators = np.flatnonzero(violations > 0)
     n_random = min(int(min(share_at_bound, _MOST_RANDOM) * places), len(violators))
     drawn = rng.choice(violators, n_random, replace=False, shuffle=False)

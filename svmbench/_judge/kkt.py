@@ -32,5 +32,5 @@ def kkt_residuals(problem: Problem, solution: Solution, bounds: Bounds) -> Resid
     )
 
 
-def _share(part: float, whole: float) -> float:
+def _share(part: float | np.ndarray, whole: float) -> float:
     return float(part / whole) if whole > 0 else 0.0

@@ -1,0 +1,111 @@
+"""The parts of SMO that small problems never reach: working sets, shrinking, float32, the cache."""
+
+import math
+import tracemalloc
+
+import numba
+import numpy as np
+import pytest
+from scipy import sparse
+
+from svmbench import Gaussian, Polynomial, Problem, Settings, certify, get_solver
+from svmbench.datasets import load
+from svmbench.solvers.smo.bits import exp2
+from svmbench.solvers.smo.cache import RowCache
+from svmbench.solvers.smo.kernel_rows import KernelRows, Team, suits_float32
+
+
+def solved(problem, tol=1e-6, **settings):
+    solution = get_solver("smo").solve(problem, Settings(tol, **settings))
+    return solution, certify(problem, solution, tol)
+
+
+def generated(name, size, **parameters):
+    data = load(name, size=size)
+    return Problem(data.X, data.y, **parameters)
+
+
+@pytest.mark.parametrize(("dtype", "error"), [(np.float32, 3e-7), (np.float64, 1e-15)])
+def test_exp2_is_exact_to_its_precision(dtype, error):
+    x = np.linspace(-60, 0, 100_001).astype(dtype)
+    values = numba.vectorize(lambda x: exp2(x))(x)
+    assert values.dtype == dtype
+    np.testing.assert_allclose(values, np.exp2(x.astype(float)), rtol=error)
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("kernel", [Gaussian(2.0), Polynomial(3, 0.5, 1.0)])
+def test_cached_rows_equal_the_kernel_through_evictions(rows, layout, kernel):
+    X, _ = rows(n=700, d=19)
+    problem, rng = Problem(layout(X), task="one-class"), np.random.default_rng(0)
+    terms = rng.permutation(700)[:600]
+    K = kernel.matrix(X[terms], X[terms])
+    buffer = np.empty(30 * len(terms))  # room for 30 rows
+    cache = RowCache(KernelRows(kernel, problem.X, np.float64, Team(None, 1)), terms, buffer)
+    for _ in range(20):
+        chosen = rng.choice(80, rng.integers(1, 60), replace=False)
+        factors, keep = rng.normal(size=len(chosen)), rng.random(len(chosen)) < 0.8
+        expected = factors @ K[chosen]
+        np.testing.assert_allclose(cache.combine(chosen, factors, keep), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"cache_mb": 0.001}, {"cache_mb": 1}, {"threads": 2}], ids=str
+)
+def test_float32_steers_to_a_gap_below_its_own_precision(settings):
+    problem = generated("moons", 4000, C=3, kernel=Gaussian(0.5))
+    assert suits_float32(problem)
+    solution, certificate = solved(problem, 1e-9, **settings)
+    assert (solution.claim, certificate.status) == ("solved", "certified")
+
+
+@pytest.mark.parametrize("task", ["regression", "one-class"])
+def test_the_other_tasks_decompose(task):
+    data = load("wave", task="regression", size=2500)
+    assert solved(Problem(data.X, data.y, task=task, kernel=Gaussian(1.0)))[1].status == "certified"
+
+
+def test_a_kernel_that_float32_would_ruin_is_solved_in_float64():
+    data = load("moons", size=1500)
+    far_apart = data.X + np.where(np.arange(1500) % 2, 3e3, -3e3)[:, None]
+    problem = Problem(far_apart, data.y, kernel=Gaussian(0.5))
+    assert not suits_float32(problem)
+    assert solved(problem, 1e-5)[1].status == "certified"
+
+
+def test_neither_smo_nor_the_judge_holds_the_kernel_matrix():
+    problem = generated("moons", 8000, kernel=Gaussian(0.5))
+    solved(problem, 1e-1, cache_mb=4)  # compiling allocates too
+    tracemalloc.start()
+    try:
+        status = solved(problem, 1e-3, cache_mb=4)[1].status
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert status == "certified"
+    assert peak < 8000**2 * 4 / 8
+
+
+def test_a_million_sparse_features_stay_sparse():
+    data = load("sparse", size=2000, n_features=1_000_000)
+    assert solved(Problem(data.X, data.y))[1].status == "certified"
+
+
+@pytest.mark.parametrize("C", [1e-9, 1e-4])
+def test_progress_does_not_need_a_free_partner(C):
+    # Nearly every α is at C, so the few pairs that can still move must find each other.
+    assert solved(generated("separable", 3000, C=C), time_limit=20)[1].status == "certified"
+
+
+@pytest.mark.parametrize("kernel", [None, Polynomial(2)])
+def test_overlap_is_proved_without_running_out_of_time(kernel):
+    solution, certificate = solved(generated("moons", 300, C=math.inf, kernel=kernel))
+    assert (solution.claim, certificate.status) == ("infeasible", "infeasible")
+
+
+@pytest.mark.parametrize("kernel", [None, Gaussian(4.0)])
+def test_omega_is_the_sum_over_the_support_vectors(kernel):
+    problem = generated("blobs", 300, kernel=kernel)
+    solution, certificate = solved(problem)
+    assert certificate.residuals.stationarity < 1e-7
+    assert 0 < np.count_nonzero(solution.alpha) < 300
