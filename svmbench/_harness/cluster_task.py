@@ -74,7 +74,8 @@ class _Bench:
                 (folder / name).write_bytes(code)
         if any(code_id(self._paths[name]) != code for name, code in parcel.code_ids.items()):
             raise InputError(
-                "a Dask worker's svmbench differs from this one; install the same on every worker"
+                "a Dask worker's solvers differ from those that this run began with; "
+                "install the same svmbench on every worker, and run the same command again"
             )
         self._run = run
 
