@@ -91,13 +91,10 @@ def _without_slack(
     # At a large C, a slack the size of a rounding error outweighs ½‖ω‖², so overshoot a little.
     summed = 4 * abs(intercept) / margin
     if not problem.is_linear:  # f sums kernel values, with Σα = ‖ω‖² at the optimum
-        summed += float(problem.kernel.diagonal(problem.X).max()) * norm_sq / margin**2
+        summed += float(problem.kernel.diagonal(problem.X).max()) * norm_sq / margin / margin
     rounding = min(1e-12 + np.finfo(float).eps * summed, 1e-3)
     scale = float((1 + rounding) / margin)
     cleared = Fit(scale, scale * intercept, 0.5 * norm_sq * scale * scale)
-    # Where nothing is gained, the slack may be zero by luck: prefer the safe side then too.
-    return (
-        cleared
-        if hinges.hard or cleared.objective <= otherwise.objective * (1 + 4 * rounding)
-        else otherwise
-    )
+    # On a tie the slack may be zero only by luck, so the overshoot wins that too.
+    no_worse = cleared.objective <= otherwise.objective * (1 + 4 * rounding)
+    return cleared if hinges.hard or no_worse else otherwise

@@ -12,6 +12,7 @@ from svmbench.solvers.interface.bounds import INSEPARABLE
 from svmbench.solvers.interface.solution import check_shapes
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a wild answer gets an infinite gap
 def certify(
     problem: Problem, solution: Solution, tol: float = 1e-6, *, lower_bound: float | None = None
 ) -> Certificate:
@@ -31,9 +32,7 @@ def certify(
         if values is not None and not np.all(np.abs(values) < 1e150):
             return _no_answer(f"the solution's {name} holds NaN, infinity or an overflow")
 
-    with np.errstate(over="ignore", invalid="ignore"):
-        bounds = measure(problem, solution, -math.inf if lower_bound is None else lower_bound)
-        residuals = kkt_residuals(problem, solution, bounds)
+    bounds = measure(problem, solution, -math.inf if lower_bound is None else lower_bound)
     has_bound = solution.alpha is not None or lower_bound is not None
     status, reason = _verdict(solution, bounds, tol, has_bound)
     certificate = Certificate(
@@ -46,7 +45,7 @@ def certify(
         borrowed_bound=bounds.lower == lower_bound,
         alpha_shift=None if solution.alpha is None else bounds.alpha_shift,
         margin_bound=bounds.margin_bound,
-        residuals=residuals,
+        residuals=kkt_residuals(problem, solution, bounds),
         _scores=bounds.scores,
     )
     if status == "infeasible":

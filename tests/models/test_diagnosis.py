@@ -41,6 +41,12 @@ def problems_and_answers(draw):
 @example(
     (Problem([[1.0], [0.0]], [0, 1]), Solution(weights=[0.0], intercept=0.0, alpha=[1e140, 2e140]))
 )
+@example(
+    (
+        Problem([[0.0, 1], [2, 0]], [0, 1], 1e-9, kernel=Gaussian(1.0)),
+        Solution(coef=[-1e-8, -1e-8], intercept=0, alpha=[2e-200, 2e-200]),
+    )
+)
 @settings(max_examples=150)
 @given(problems_and_answers())
 def test_only_the_reason_differs_from_the_judge(posed):
