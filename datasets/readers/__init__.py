@@ -21,7 +21,7 @@ from svmbench.datasets.readers.binary import read_mat, read_parquet, read_zip
 from svmbench.datasets.readers.columns import Table
 from svmbench.datasets.readers.delimited import read_delimited
 from svmbench.datasets.readers.matrices import LabelledMatrix, matrix_to_dataset
-from svmbench.datasets.readers.streams import Lines, open_bytes, peek, text_lines
+from svmbench.datasets.readers.streams import Lines, check_size, open_bytes, peek, text_lines
 from svmbench.datasets.readers.svmlight import looks_like_svmlight, read_svmlight
 from svmbench.datasets.readers.tables import table_to_dataset
 
@@ -64,7 +64,7 @@ def read(path: Path, name: str, task: Task, options: ReadOptions) -> Dataset:
 @lru_cache(maxsize=1)
 def _read_cached(path: Path, digest: bytes, name: str, task: Task, options: ReadOptions) -> Dataset:
     """`digest` is there so that an edited file is read again."""
-    with open_bytes(path, name) as stream:
+    with open_bytes(path) as stream:
         content = _parse(stream, name, drop_ragged=options.missing == "drop")
     if isinstance(content, Table):
         return table_to_dataset(content, task, options)
@@ -74,10 +74,13 @@ def _read_cached(path: Path, digest: bytes, name: str, task: Task, options: Read
 def _parse(stream: IO[bytes], name: str, drop_ragged: bool) -> Table | LabelledMatrix:
     magic = peek(stream, 512)
     if magic.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        check_size(stream, name)
         return read_zip(stream, name, drop_ragged)
     if magic.startswith(b"MATLAB") and magic[126:128] in (b"IM", b"MI"):
+        check_size(stream, name)
         return read_mat(stream, name)
     if magic.startswith(b"PAR1\x15"):
+        check_size(stream, name)
         return read_parquet(stream, name)
     for prefix, description in _OTHER_FORMATS.items():
         if magic.lstrip().startswith(prefix):

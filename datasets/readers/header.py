@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 from svmbench.datasets.dataset import DataError, counted
 from svmbench.datasets.readers.labels import LABEL_NAMES
@@ -12,6 +13,7 @@ from svmbench.datasets.readers.spelling import PLACEHOLDERS, fold, kind_of
 Row = tuple[int, list[str]]
 
 _COMMENT = re.compile(r"\s*(#(?!\d|N/A|[A-Z/0]+[!?])|%|//|```)")
+_WHOLE = re.compile(r"\s*[-+]?\d{1,18}\s*")
 _COLUMNS_EXAMINED = 200
 
 
@@ -67,6 +69,11 @@ class _Body:
         """Whether the row's value in column j is found in another row too."""
         value = fold(cells[j])
         return any(fold(row[j]) == value for row in self.all_rows if row != cells)
+
+    def is_fractional_beside(self, cells: list[str]) -> bool:
+        """Whether some numeric column has no whole number in any other row."""
+        others = [row for row in self.all_rows if row is not cells]
+        return any(not any(_WHOLE.fullmatch(row[j]) for row in others) for j in self.numeric)
 
     def is_sparse(self, cells: list[str]) -> bool:
         """Whether the row is too empty to be a header or to show where the data starts."""
@@ -136,6 +143,8 @@ def _is_header(cells: list[str], body: _Body, where: str, first: bool) -> bool:
         return words > 0 and not numbers and not any(body.recurs(cells, j) for j in body.textual)
     if _counts_from_zero(cells) and _stands_out(cells, body, where):
         return True
+    if _evenly_spaced(cells) and body.is_fractional_beside(cells):
+        raise _undecidable(where)
     if words > 1 and not numbers:
         return True
     if words and not any(body.recurs(cells, j) for j in body.textual):
@@ -152,6 +161,14 @@ def _counts_from_zero(cells: list[str]) -> bool:
     return len(names) > 1 and names == [str(j) for j in range(len(names))]
 
 
+def _evenly_spaced(cells: list[str]) -> bool:
+    """Whether these could be years or wavelengths that serve as names."""
+    if len(cells) < 4 or not all(map(_WHOLE.fullmatch, cells)):
+        return False
+    steps = {int(b) - int(a) for a, b in pairwise(cells)}
+    return len(steps) == 1 and min(steps) > 0
+
+
 def _stands_out(cells: list[str], body: _Body, where: str) -> bool:
     """Whether a row that reads 0, 1, 2, … is unlike the data below it."""
     if not cells[0].strip() or body.count(cells, "word"):
@@ -159,9 +176,7 @@ def _stands_out(cells: list[str], body: _Body, where: str) -> bool:
     if body.textual:
         return not any(body.recurs(cells, j) for j in body.textual)
     others = [row for row in body.all_rows if row is not cells]
-    fractional = any(
-        not any(row[j].strip().lstrip("+-").isdigit() for row in others) for j in body.numeric
-    )
+    fractional = body.is_fractional_beside(cells)
     last = body.width - 1
     if not body.recurs(cells, last):
         if fractional or len({row[last] for row in others}) == 2:

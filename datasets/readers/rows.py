@@ -10,7 +10,7 @@ import numpy as np
 from svmbench.datasets.dataset import DataError, counted
 from svmbench.datasets.memory import require_memory
 from svmbench.datasets.readers import limits
-from svmbench.datasets.readers.columns import ColumnBuilder, Origin, Table
+from svmbench.datasets.readers.columns import Column, ColumnBuilder, Origin, Table
 from svmbench.datasets.readers.header import (
     Layout,
     Row,
@@ -87,8 +87,23 @@ def build_table(rows: Iterable[Row], layout: Layout, source: Source) -> Table:
             f"{source.name}: the point in {doubtful[0].strip()} was read as a decimal point; "
             "if it marks thousands, save the file without thousands separators",
         )
+    finished = [builder.finish() for builder in builders]
+    if mark == ",":
+        warnings += _comma_doubts(finished, source.name)
     origin = Origin(source.name, source.unit, np.concatenate(numbers))
-    return Table(origin, [builder.finish() for builder in builders], notes, warnings, len(ragged))
+    return Table(origin, finished, notes, warnings, len(ragged))
+
+
+def _comma_doubts(columns: list[Column], name: str) -> tuple[str, ...]:
+    """A warning if only other columns show that the commas in this one mark decimals."""
+    for column in columns:
+        cells = [cell for cell in column.spellings.values() if "," in cell]
+        if cells and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in cells):
+            return (
+                f"{name}, {column}: the comma in {cells[0]} was read as a decimal comma, as in "
+                "other columns; if it marks thousands, save the file without thousands separators",
+            )
+    return ()
 
 
 def no_rows(name: str) -> DataError:

@@ -16,7 +16,7 @@ from svmbench.datasets.readers import limits
 
 Lines = Iterator[tuple[int, str]]
 
-_CHUNK = 1 << 24
+_CHUNK = 1 << 23
 _ENCODING_SAMPLE = 1 << 18
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_32"]
 _DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {
@@ -34,27 +34,36 @@ def peek(stream: IO[bytes], size: int) -> bytes:
     return head
 
 
-def open_bytes(path: Path, name: str) -> IO[bytes]:
-    """The file's content, decompressed if need be, and known to be within the size limit."""
+def open_bytes(path: Path) -> IO[bytes]:
+    """The file's content, decompressed if need be."""
     with path.open("rb") as file:
         magic = file.read(8)
     for prefix, decompress in _DECOMPRESSORS.items():
         if magic.startswith(prefix):
+            # Content is read more than once, so keep it if it is small.
             with decompress(path) as stream:
-                if len(head := stream.read(_CHUNK)) < _CHUNK:
-                    return io.BytesIO(head)
-                # Seeking decompresses and discards, so a bomb is measured in constant memory.
-                limits.check_bytes(name, stream.seek(limits.MAX_BYTES + 1))
+                if len(content := stream.read(_CHUNK)) < _CHUNK:
+                    return io.BytesIO(content)
             return io.BufferedReader(decompress(path))
     return path.open("rb")
 
 
+def check_size(stream: IO[bytes], name: str, is_text: bool = False) -> None:
+    """Read through in constant memory, and stop as soon as a limit is passed."""
+    n_bytes = n_lines = 0
+    while chunk := stream.read(_CHUNK):
+        n_bytes += len(chunk)
+        n_lines += chunk.count(b"\n") if is_text else 0
+        limits.check_bytes(name, n_bytes)
+        limits.check_rows(name, n_lines - 1)
+    stream.seek(0)
+
+
 def text_lines(stream: IO[bytes], name: str) -> Lines:
     """Each line with its number from 1, whatever the encoding and the line ends."""
-    text = io.TextIOWrapper(stream, _encoding(stream, name), errors="backslashreplace")
-    chunks = iter(partial(stream.read, _CHUNK), b"")
-    limits.check_rows(name, sum(chunk.count(b"\n") for chunk in chunks) - 1)
-    stream.seek(0)
+    encoding = _encoding(stream, name)
+    check_size(stream, name, is_text=True)
+    text = io.TextIOWrapper(stream, encoding, errors="backslashreplace")
     for number, line in enumerate(iter(partial(text.readline, limits.MAX_LINE_LENGTH), ""), 1):
         if len(line) == limits.MAX_LINE_LENGTH:
             raise DataError(

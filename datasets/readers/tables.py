@@ -20,6 +20,7 @@ from svmbench.datasets.readers.labels import encode, find_label
 from svmbench.datasets.readers.spelling import PLACEHOLDERS, fold, kind_of, quote
 
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|id[ _.-].*|index|idx|row|#|no\.?)|.*[a-z]I[dD]")
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
 _OPTIONS_SUGGESTED = 30
 
 
@@ -47,6 +48,7 @@ def table_to_dataset(table: Table, task: Task, options: ReadOptions) -> Dataset:
         )
 
     warnings = (*table.warnings, *_id_warnings(table, [c for c in features if c not in one_hot]))
+    warnings += _total_warnings(table)
     if guessed and not (label and label.name):
         warnings += _label_doubts(table, label, features, task)
     features = [column if column in one_hot else _as_numbers(column) for column in features]
@@ -120,6 +122,15 @@ def _id_warnings(table: Table, features: list[Column]) -> list[str]:
         for column in features
         if looks_like_id(column)
     ][:3]
+
+
+def _total_warnings(table: Table) -> tuple[str, ...]:
+    for column in table.columns:
+        word = "" if column.words is None else column.words[-1]
+        if _TOTAL.fullmatch(word) and np.count_nonzero(column.words == word) == 1:
+            where = table.origin.at(-1)
+            return (f"{where}: {quote(word)} looks like a summary of the rows; if so, delete it",)
+    return ()
 
 
 def _label_doubts(

@@ -130,6 +130,7 @@ def test_skipped_lines_and_columns_are_reported(read):
         ("# nothing\n", "no rows"),
         ("1\n2\n3\n", "needs features and a label"),
         ("400,410,kind\n" + BODY.replace("yes", "1").replace("no", "0"), "line 1: cannot tell"),
+        ("2020,2021,2022,2023\n0.5,1.5,2.5,1\n3.5,4.5,5.5,0\n", "line 1: cannot tell"),
         ("a,kind\n" + "1.5,2,yes\n1.5,3,no\n" * 2, "line 1: the header has 2 names"),
         (CLEAN + "1,2\n", r"line 6: 2 cells .*column 3 is absent.*--missing drop"),
         (CLEAN + "1,5,2,yes\n", r"line 6: 4 cells .*column 4 is extra"),
@@ -150,3 +151,13 @@ def test_what_cannot_be_read_without_guessing(refusal, text, expected):
 
 def test_points_that_may_mark_thousands_get_a_warning(read):
     assert "1.234" in read("a;label\n1.234;x\n987;y\n").warnings[0]
+
+
+def test_commas_that_may_mark_thousands_get_a_warning(read):
+    assert "42,100" in read("a;b;label\n42,100;0,5;x\n9,870;1,5;y\n").warnings[0]
+    assert read("a;b;label\n42,100;0,5;x\n0,870;1,5;y\n").warnings == ()
+
+
+def test_a_row_of_totals_gets_a_warning(read):
+    text = "name,a,b\nx,1,2\ny,3,4\nTotal,4,6\n"
+    assert "line 4: 'Total'" in read(text, task="regression", drop=("name",)).warnings[0]
