@@ -43,7 +43,9 @@ def test_examples_run_in_order(name, tmp_path, monkeypatch):
     downloads = {entry.name for entry in catalogue() if entry.kind == "download"}
     assert not words & downloads, "the examples must run offline"
 
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    # A page may tell its reader to work in the checkout, or in examples/.
+    for copy in (tmp_path, tmp_path / "examples"):
+        shutil.copytree(ROOT / "examples", copy, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     namespace = {"__name__": "__main__"}
