@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmbench.solvers.interface.arrays import Floats
+from svmbench.solvers.interface.hinges import Hinges
 from svmbench.solvers.interface.kernels import expand
 from svmbench.solvers.interface.objectives import (
     intercept_interval,
@@ -61,7 +62,7 @@ def best_fit(problem: Problem, scores: Floats, norm_sq: float) -> Fit:
     hinges = hinges_of(problem)
     intercept = intercept_interval(hinges, scores).middle
     fit = Fit(1.0, intercept, primal_objective(hinges, scores, norm_sq, intercept))
-    if problem.task != "classification":
+    if problem.task != "classification" or _plainly_overlap(hinges, scores):
         return fit
     widest = separating_interval(hinges, hinges.kinks(scores)).middle
     return _without_slack(problem, scores, norm_sq, widest, fit)
@@ -79,6 +80,13 @@ def clear_slack(problem: Problem, solution: Solution) -> Solution:
     if problem.is_linear:
         return replace(solution, weights=fit.scale * direction, intercept=fit.intercept)
     return replace(solution, coef=fit.scale * direction, intercept=fit.intercept)
+
+
+def _plainly_overlap(hinges: Hinges, scores: Floats) -> bool:
+    """Whether a few hundred rows already show that no γ separates the classes."""
+    few = slice(None, None, 1 + len(hinges) // 500)
+    picked, positive = scores[hinges.row[few]], hinges.sign[few] > 0
+    return bool(picked[positive].min(initial=np.inf) < picked[~positive].max(initial=-np.inf))
 
 
 def _without_slack(

@@ -24,7 +24,7 @@ def solve_linear(problem: Problem, settings: Settings) -> Solution:
     X = hinges.per_term(problem.X)
     dual = Dual.start(problem, rng)
     terms = _pack(dual, squared_row_norms(X))
-    pace = Pace(intercept=0.0, noise=np.inf, streak=0, n_updates=0, n_visits=0)
+    pace = Pace(intercept=0.0, noise=0.0, streak=0, n_updates=0, n_visits=0)
     while True:
         # ω is summed afresh, so that the gap owes nothing to the sweeps' rounding.
         model = Model.of(problem, X.T @ dual.beta)
@@ -41,7 +41,7 @@ def solve_linear(problem: Problem, settings: Settings) -> Solution:
         violations = dual.violations(residual, intercept)
         if is_rounding_error(violations.max(), model.scores):
             return progress.solution()
-        noise = max(pace.noise, np.sqrt(np.mean(violations[violations > 0] ** 2)))
+        noise = max(pace.noise, violations[violations > 0].mean())
         active = np.flatnonzero(violations > -REACH * noise)
 
         budget = max(2 * len(terms), min(1000 + pace.n_visits // 8, _LONGEST_RUN))

@@ -16,14 +16,15 @@ Terms: TypeAlias = np.ndarray
 Term: TypeAlias = Any  # one such record
 
 _LOOKAHEAD = 6
-REACH = 2.0  # a term resting this many deviations from γ is shrunk away
+REACH = 1.5  # a term at rest further from γ than this many times the noise is shrunk away
+_RATE = 0.02  # of the running means, which so remember about 50 updates
 
 
 class Pace(NamedTuple):
     """What one run of sweeps hands to the next."""
 
-    intercept: float  # the mean residual of the terms that moved, an estimate of γ
-    noise: float  # their standard deviation, which goes to 0 at the optimum
+    intercept: float  # the running mean residual of the terms that moved, an estimate of γ
+    noise: float  # their running mean distance from γ, which goes to 0 at the optimum
     streak: int  # sweeps since the momentum last restarted
     n_updates: int
     n_visits: int
@@ -38,9 +39,9 @@ def run_sweeps(
     partner, state = np.zeros(len(weights)), np.uint64(seed)
     norm_sq, last_visit = _norm_sq(weights), n_visits + budget
     while n_visits < last_visit and len(active) > 1:
-        _coast(rows, terms, active, weights, max(streak, 0) / (max(streak, 0) + 3))
+        _coast(rows, terms, active, weights, streak / (streak + 4))
         state = _shuffle(active, state)
-        done = _sweep(rows, terms, active, weights, partner, intercept, REACH * noise)
+        done = _sweep(rows, terms, active, weights, partner, intercept, noise)
 
         # Nesterov's momentum grows for as long as the dual objective does.
         gain, norm_sq = 0.5 * norm_sq, _norm_sq(weights)
@@ -53,8 +54,7 @@ def run_sweeps(
         active = active[: done.n_active]
         if done.n_updates == 0:
             break
-        if done.n_updates > 1:
-            intercept, noise = done.intercept, done.noise
+        intercept, noise = done.intercept, done.noise
     return Pace(intercept, noise, streak, n_updates, n_visits)
 
 
@@ -65,7 +65,7 @@ class Sweep(NamedTuple):
     noise: float
 
 
-@inlined
+@compiled
 def _sweep(
     rows: Rows,
     terms: Terms,
@@ -73,18 +73,18 @@ def _sweep(
     weights: Floats,
     partner: Floats,
     intercept: float,
-    reach: float,
+    noise: float,
 ) -> Sweep:
     """Update each active term i jointly with a partner j, the last term that was left free.
 
     A free partner can move either way, so every violator finds a step. Terms resting on a bound
-    further than `reach` from γ are shrunk away: the rest move to the front of `active`.
+    far from γ are shrunk away: the rest move to the front of `active`.
 
     While j is the partner, `partner` holds xⱼ densely and j's steps wait in `owed`, so that the
     true ω is weights + owed·xⱼ. One pass over xᵢ then gives both xᵢᵀω and xᵢᵀxⱼ.
     """
     j, owed, residual_j = -1, 0.0, 0.0
-    n_kept, n_updates, total, total_sq = 0, 0, 0.0, 0.0
+    n_kept, n_updates = 0, 0
     for position in range(len(active)):
         upcoming = active[min(position + _LOOKAHEAD, len(active) - 1)]
         prefetch(terms, upcoming)
@@ -99,7 +99,7 @@ def _sweep(
             cross += value * partner[column]
         residual = term.label - score - owed * cross
 
-        excess = residual - intercept
+        excess, reach = residual - intercept, REACH * noise
         if (term.beta == term.high and excess > reach) or (
             term.beta == term.low and excess < -reach
         ):
@@ -115,7 +115,9 @@ def _sweep(
             step = max(step, term.low - term.beta, other.beta - other.high)
         if step != 0:
             term.beta, other.beta = _moved(term, step), _moved(other, -step)
-            n_updates, total, total_sq = n_updates + 1, total + excess, total_sq + excess**2
+            n_updates += 1
+            intercept += _RATE * excess
+            noise += _RATE * (abs(excess) - noise)
             residual -= step * (term.norm_sq - cross)
             residual_j -= step * (cross - other.norm_sq)
             owed -= step
@@ -132,12 +134,10 @@ def _sweep(
             _add(rows, i, step, weights)
     if j >= 0:
         _release(rows, j, owed, weights, partner)
-    mean = total / max(n_updates, 1)
-    noise = np.sqrt(max(total_sq / max(n_updates, 1) - mean**2, 0.0))
-    return Sweep(n_kept, n_updates, intercept + mean, noise)
+    return Sweep(n_kept, n_updates, intercept, noise)
 
 
-@inlined
+@compiled
 def _coast(rows: Rows, terms: Terms, active: Indices, weights: Floats, momentum: float) -> None:
     """Carry every term on along its last move, within its bounds and keeping Σβ."""
     steps = np.empty(len(active))
@@ -161,7 +161,7 @@ def _coast(rows: Rows, terms: Terms, active: Indices, weights: Floats, momentum:
             _add(rows, active[position], step, weights)
 
 
-@inlined
+@compiled
 def _shuffle(items: Indices, state: np.uint64) -> np.uint64:
     for last in range(len(items) - 1, 0, -1):
         state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
@@ -170,7 +170,7 @@ def _shuffle(items: Indices, state: np.uint64) -> np.uint64:
     return state
 
 
-@inlined
+@compiled
 def _norm_sq(weights: Floats) -> float:
     total = 0.0
     for weight in weights:
