@@ -17,6 +17,7 @@ from svmbench.solvers.interface.solution import Solution
 Solve: TypeAlias = Callable[[Problem, Settings], Solution]
 
 _NEARLY_DENSE = 0.5  # from here on, dense rows are faster and about as small as sparse ones
+_CENTRED = 0.01  # a mean under this share of the rows' typical length does no harm
 _FAR = 1e3  # a shift of γ beyond this costs digits that the margins may need
 
 
@@ -36,6 +37,8 @@ def on_centred_features(solve: Solve) -> Solve:
         if not _is_translation_invariant(problem):
             return solve(with_features(problem, X), settings)
         mean = np.full(len(X), 1 / len(X)) @ X
+        if len(X) * (mean @ mean) <= _CENTRED**2 * np.vdot(X, X):  # spare the copy
+            return solve(with_features(problem, X), settings)
         solution = solve(with_features(problem, X - mean), settings)
         if solution.weights is None:
             return solution
