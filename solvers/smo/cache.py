@@ -34,6 +34,8 @@ class RowCache:
         total = kernel.combine(terms[rows[miss]], factors[miss], terms, slots[miss], self._store)
         stored = self._store, slots[hit], factors[hit].astype(kernel.dtype)
         kernel.team.share(partial(add_stored_rows, *stored, total), int(hit.sum()) // 4, len(terms))
+        # Reusing a slot is cheaper than touching fresh memory, so unwanted rows go first.
+        self._last_used[slots[hit & ~worth_keeping]] = -1
         return total
 
     def _make_room(self, rows: Indices) -> Indices:

@@ -37,11 +37,13 @@ class Decomposition:
         """Optimise over `terms`, keeping their residuals current. True if the target was met."""
         part, working = self.dual.subset(terms), terms[:0]
         cache = RowCache(self.kernel, terms, self.cache_buffer)
+        # Bringing shrunk terms back is dear and adds to the gap, so leave room for them.
+        target = self.target if len(terms) == len(self.dual.beta) else self.target / 2
         while not self._interrupted():
             intercept = part.intercept(residual)
             violations = part.violations(residual, intercept)
             worst = float(violations.max())
-            if self._gap(part, residual, intercept, worst) <= self.target:
+            if self._gap(part, residual, intercept, worst) <= target:
                 return True
             if is_rounding_error(worst, residual):
                 break

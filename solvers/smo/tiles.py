@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmbench.solvers._rows import Rows
+from svmbench.solvers._rows import Rows, prefetch
 from svmbench.solvers.interface import Floats, Indices
 from svmbench.solvers.interface.jit import compiled
 from svmbench.solvers.smo.bits import exp2
 from svmbench.solvers.smo.products import TILE, Reals, multiply, prepare
+
+_CACHE_LINE = 64  # bytes
 
 
 class Formula(NamedTuple):
@@ -49,6 +51,9 @@ def add_kernel_rows(
             bias[c], sums[c] = formula.bias[columns[first + c]], 0
         for a in range(len(chosen)):
             own_bias, factor = formula.bias[chosen[a]], factors[a]
+            if slots[a] >= 0:  # fetch the row's place in the store while its values are computed
+                for c in range(0, width, _CACHE_LINE // store.itemsize):
+                    prefetch(store, slots[a] * store.shape[1] + first + c)
             if formula.degree == 0:
                 for c in range(width):
                     value = exp2(products[a, c] + own_bias + bias[c])
