@@ -23,7 +23,7 @@ def test_cell(benchmark, cell, records, pytestconfig):
     if (record := records.get(cell)) is None:
         pytest.skip("its data set is not available")
     assert record.status != "error", record.reason
-    if record.status in ("time_limit", "unsupported"):
+    if record.status in ("time_limit", "unsupported") or not record.repeats:
         pytest.skip(f"{record.status}; the report has the reason")
 
     problem, solver = problem_of(cell.recipe), get_solver(cell.solver)

@@ -57,15 +57,16 @@ def result_of(record: Record, problem: Problem, timing: Timing) -> Result:
     record = replace(record, status=attempt.status, reason=attempt.reason, seconds=attempt.seconds)
     if solution is None or certificate is None:
         return Result(record)
-    low, median, high = np.percentile(timing.times, [25, 50, 75]).tolist()
+    if timing.times:
+        low, median, high = np.percentile(timing.times, [25, 50, 75]).tolist()
+        spread = high - low if len(timing.times) > 1 else None
+        record = replace(record, seconds=median, seconds_spread=spread)
     record = replace(
         record,
         **{name: getattr(certificate, name) for name in _FROM_CERTIFICATE},
         claim=solution.claim,
         intercept=solution.intercept,
         support_threshold=None if certificate.n_support is None else SUPPORT_THRESHOLD,
-        seconds=median,
-        seconds_spread=high - low if len(timing.times) > 1 else None,
         repeats=len(timing.times),
         iterations=solution.iterations,
         tuning=solution.tuning,

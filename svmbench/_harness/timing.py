@@ -17,7 +17,7 @@ _ALL_OF = 0.95  # a run that took this share of the limit has used it up
 
 @dataclass(frozen=True, eq=False)
 class Timing:
-    attempt: Attempt  # the first of the timed runs
+    attempt: Attempt  # the first of the timed runs; with none, the nearest that a search came
     times: tuple[float, ...] = ()
     peak_memory_mb: float | None = None
 
@@ -40,6 +40,12 @@ def time_solver(
     if isinstance(search, Failure):
         timing = Timing(Attempt(search.status, search.reason))
         return _timed_out(timing, ran_out) if search.status == "time_limit" else timing
+    # A timed run of a setting that missed would cost a fourth limit, only to miss again.
+    if search.seconds > allowance - settings.time_limit:
+        nearest = worker.judge(problem, search, settings)
+        if nearest.status in ("inaccurate", "time_limit"):
+            untimed = Timing(replace(nearest, seconds=None))
+            return _timed_out(untimed, ran_out) if nearest.status == "time_limit" else untimed
     tuned = replace(settings, tuning=search.solution.tuning)
     if search.solution.claim != "time_limit":
         return _time_runs(worker, problem, solver, tuned, repeats)

@@ -128,7 +128,7 @@ def _agreement(results: Results) -> Iterator[str]:
     pairs = {case: found for case in results.problems if (found := _primal_dual_pairs(case))}
     if not pairs:
         if results.records:
-            yield "No problem has both a primal and a dual certified answer to compare."
+            yield "No problem has a primal and a dual answer certified at one target, to compare."
         return
     tol = min(found[0][0].tol for found in pairs.values())
     tightest = [found for found in pairs.values() if found[0][0].tol == tol]

@@ -5,9 +5,14 @@ import pytest
 from svmbench import Problem, Settings, Solution
 from svmbench._harness import Worker
 from svmbench._harness.isolation.messages import Failure, Run
+from svmbench._harness.recording import result_of
 from svmbench._harness.timing import time_solver
+from svmbench._records import Record
 
 PAIR = Problem([[-1.0], [1.0]], [-1, 1])
+BLANK = Record(
+    problem_id="", dataset="", n_samples=2, n_features=1, solver="any", tol=1e-6, status="error"
+)
 
 
 class Scripted(Worker):
@@ -57,10 +62,27 @@ def test_a_library_as_shipped_is_not_tuned():
 
 
 def test_a_search_that_runs_out_is_a_time_out_that_shows_the_gap_reached():
-    worker = Scripted(run(30.0, 0.5, claim="time_limit", tuning={"eps": 0.1}), run(0.1, 0.5))
+    worker = Scripted(run(15.0, 0.5, claim="time_limit", tuning={"eps": 0.1}), run(0.1, 0.5))
     attempt = worker.time(is_library=True).attempt
     assert attempt.status == "time_limit"
     assert attempt.certificate.relative_gap > 0.1
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"), [("time_limit", "time_limit"), ("solved", "inaccurate")]
+)
+def test_a_long_search_that_finds_nothing_ends_the_cell_with_a_gap_and_no_time(claim, status):
+    worker = Scripted(run(29.0, 0.5, claim=claim, tuning={"eps": 0.1}))
+    record = result_of(BLANK, PAIR, worker.time(is_library=True)).record
+    assert len(worker.asked) == 1
+    assert (record.status, record.seconds, record.repeats) == (status, None, 0)
+    assert record.relative_gap == pytest.approx(5 / 9)
+
+
+def test_a_setting_found_as_the_search_runs_out_is_still_timed():
+    worker = Scripted(run(30.0, claim="time_limit", tuning={"eps": 0.1}), run(2.0))
+    timing = worker.time(is_library=True)
+    assert (timing.attempt.status, timing.times) == ("certified", (2.0,))
 
 
 def test_using_up_the_limit_in_silence_is_a_time_out():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from .fabricated import cell, rows_of, unanswered
 
 GAUSSIAN = {"kernel": "gaussian", "kernel_gamma": 0.05, "tol": 1e-4}
@@ -30,6 +32,12 @@ def test_a_peer_that_never_certified_gives_its_best_gap_and_no_ratio():
     assert (mean["problem"], mean["speed-up"]) == ("geometric mean, 1 of 4", "3.0×")
     (summary,) = rows_of(records, "speedup-summary")
     assert (summary["mean"], summary["peer missed"]) == ("3.0×", "3")
+
+
+def test_a_search_that_found_nothing_gives_its_gap_and_no_time():
+    nearest = cell("libsvm", status="time_limit", relative_gap=2e-6)
+    (row,) = rows_of([cell("smo"), replace(nearest, seconds=None, repeats=0)], "speedups")
+    assert row["peer's time"] == "timed out: gap 2.0e-6 in the search"
 
 
 def test_our_fastest_is_the_fastest_that_was_certified():

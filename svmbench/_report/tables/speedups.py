@@ -155,8 +155,9 @@ def _time(record: Record, case: Case | None) -> Cell:
     looser = (r for r in (case.tuned if case else []) if r.solver == record.solver)
     best = most_accurate([record, *(r for r in looser if r.tol > record.tol)])
     outcome = "missed" if record.status == "inaccurate" else cells.verdict(record).text
-    if gap_of(best) < math.inf and best.seconds is not None:
-        outcome += f": gap {text.bound(gap_of(best))} in {text.duration(best.seconds)}"
+    if gap_of(best) < math.inf:
+        spent = "the search" if best.seconds is None else text.duration(best.seconds)
+        outcome += f": gap {text.bound(gap_of(best))} in {spent}"
     elif record.status == "time_limit" and record.tried and record.time_limit:
         outcome += f" at {record.time_limit:g} s"
     return Cell(outcome, tone="failed")
