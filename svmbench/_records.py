@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from svmbench._judge import Status
 from svmbench.solvers.interface import InputError
@@ -102,7 +102,7 @@ def to_line(record: Record) -> str:
 
 
 def from_line(line: str) -> Record:
-    values = json.loads(line)
+    values = json.loads(line, parse_constant=_refuse_constant)
     if values["format_version"] > FORMAT_VERSION:
         raise InputError(
             f"the records have format version {values['format_version']}, and this svmbench "
@@ -118,7 +118,7 @@ def read_records(path: Path) -> list[Record]:
     if not file.is_file():
         raise InputError(f"there is no {file}; give a folder that `svmbench run --out` wrote")
     lines = file.read_text(encoding="utf-8-sig", errors="replace").split("\n")
-    from pydantic import TypeAdapter
+    from pydantic import TypeAdapter, ValidationError
 
     check_types, records = TypeAdapter(Record).validate_python, []
     for number, line in enumerate(lines, start=1):
@@ -127,10 +127,22 @@ def read_records(path: Path) -> list[Record]:
                 records.append(check_types(vars(from_line(line))))
         except InputError:
             raise
-        except (ValueError, KeyError, TypeError, RecursionError):
-            if number < len(lines):
-                raise InputError(f"{file}, line {number}, is no record; delete that line") from None
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+            is_broken_json = isinstance(error, json.JSONDecodeError)
+            if is_broken_json and number == len(lines):
+                break
+            cause = " (not JSON)" if is_broken_json else ""
+            if isinstance(error, ValidationError):
+                first = error.errors()[0]
+                cause = f" ({first['loc'][0]} cannot be {first['input']!r:.40})"
+            raise InputError(
+                f"{file}, line {number}, is no record{cause}; correct or delete that line"
+            ) from None
     return records
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"strict JSON has no {name}")
 
 
 def _finite_or_none(value: Any) -> Any:

@@ -197,11 +197,12 @@ class Arena:
 
 
 class Results:
-    """A run. Where a cell was recorded twice, the later record stands."""
+    """A run. Of two records of one cell, the one given more time stands, or else the later."""
 
     def __init__(self, records: Sequence[Record]) -> None:
         # As stored, where infinity is None, so that a run and `svmbench report` say the same.
         records = [from_line(to_line(record)) for record in records]
+        records.sort(key=lambda record: record.time_limit or math.inf)
         latest = {
             (r.problem_id, r.hardware, r.threads, r.solver, r.tol, r.as_shipped): r for r in records
         }

@@ -45,6 +45,9 @@ def test_an_added_field_is_ignored():
         (LINES[0][:50] + "\n" + LINES[1], "line 1, is no record"),
         (LINES[0].replace('"status":"', '"status":"not '), "line 1, is no record"),
         ("[1, 2]\n", "line 1, is no record"),
+        (LINES[0].replace('"C":1.0', '"C":NaN'), "line 1, is no record"),
+        # Whole, so not torn, although it has no newline.
+        (LINES[0].replace('"threads":1', '"threads":"x"').strip(), "threads cannot be 'x'"),
     ],
 )
 def test_what_cannot_be_read_is_refused(tmp_path, text, words):

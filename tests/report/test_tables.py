@@ -141,3 +141,9 @@ def test_the_map_needs_a_grid_at_each_target_and_gives_it_to_the_certified():
     winners = {(s.n, s.d): s.winner.solver for s in squares(grid, grid.solvers, tol)}
     assert winners.pop((10_000, 2)) == "primal-qp"
     assert list(winners.values()) == ["dual-qp"] * 3
+
+
+def test_a_time_out_under_a_shorter_limit_does_not_hide_an_answer():
+    records = [cell(seconds=3.0, time_limit=60.0), unanswered("time_limit", time_limit=1.0)]
+    (row,) = rows_of(records, "runtime")
+    assert (row["verdict"], row["time"]) == ("certified", "3.0 s")
