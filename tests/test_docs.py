@@ -13,7 +13,7 @@ import typer
 from markdown_it import MarkdownIt
 
 import svmbench
-from svmbench._cli import app
+from svmbench._cli import app, main
 from svmbench.datasets import catalogue
 
 ROOT = Path(__file__).parents[1]
@@ -34,6 +34,14 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", text.lower()).replace(" ", "-") for text in texts}
 
 
+def run_command(command):
+    """A plain `svmbench` command runs in this process, which spares it the imports."""
+    if re.fullmatch(r"svmbench [\w\s.,/=-]+", command):
+        assert main(command.split()[1:]) == 0, command
+    else:
+        subprocess.run(["bash", "-exo", "pipefail", "-c", command], check=True)
+
+
 @pytest.mark.parametrize("name", ["your-data", "your-solver", "your-model", "python"])
 def test_examples_run_in_order(name, tmp_path, monkeypatch):
     page = ROOT / "docs" / f"{name}.md"
@@ -48,10 +56,13 @@ def test_examples_run_in_order(name, tmp_path, monkeypatch):
         shutil.copytree(ROOT / "examples", copy, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    # The example solver stalls on the extreme cases, which give only a note however long it has.
+    monkeypatch.setattr("svmbench._check.gate._EXTREME_TIME_LIMIT", 0.02)
     namespace = {"__name__": "__main__"}
     for block in blocks:
         if block.info == "sh":
-            subprocess.run(["bash", "-exo", "pipefail", "-c", block.content], check=True)
+            for command in block.content.replace("\\\n", "").splitlines():
+                run_command(command)
         else:
             # The blank lines make a traceback point at the page's own line.
             exec(compile("\n" * (block.map[0] + 1) + block.content, page, "exec"), namespace)

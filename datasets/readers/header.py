@@ -15,6 +15,7 @@ Row = tuple[int, list[str]]
 _COMMENT = re.compile(r"\s*(#(?!\d|N/A|[A-Z/0]+[!?])|%|//|```)")
 _WHOLE = re.compile(r"\s*[-+]?\d{1,18}\s*")
 _COLUMNS_EXAMINED = 200
+_DISTINCT_BY_DESIGN = 20  # fewer whole numbers than this can all differ by chance
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,10 @@ class _Body:
     def __init__(self, head: list[Row]) -> None:
         rows = [cells for _, cells in head if not is_comment(cells)] or [head[-1][1]]
         later = rows[len(rows) // 2 :]
-        length = Counter(map(len, later)).most_common(1)[0][0]
+        # Earlier rows vote too, or one ragged row could outvote a short file's header and data.
+        votes = Counter(map(len, later))
+        votes.update([len(cells) for cells in rows if len(cells) > 1 and len(cells) in votes])
+        length = votes.most_common(1)[0][0]
         self.rows = [cells for cells in later if len(cells) == length]
         self.length = length
         self.width = max(extent(cells) for cells in rows if len(cells) == length)
@@ -134,7 +138,7 @@ def _uncommented(cells: list[str], width: int) -> list[str]:
 def _is_header(cells: list[str], body: _Body, where: str, first: bool) -> bool:
     words, numbers = body.count(cells, "word"), body.count(cells, "number")
     if len(cells) < body.width:
-        return words > numbers
+        return words > numbers and (first or not numbers)
     if any(fold(cells[j]) in LABEL_NAMES and not body.recurs(cells, j) for j in body.examined):
         return True
     if not body.numeric:
@@ -218,12 +222,23 @@ def _fit_names(cells: list[str], body: _Body, where: str) -> list[str]:
         return ["", *names]
     raise DataError(
         f"{where}: the header has {counted(extent(names), 'name')}, but the rows have "
-        f"{counted(body.width, 'cell')}; give each column one name, or delete this line"
+        f"{counted(body.width, 'cell')}; give each column one name, put quotes round cells that "
+        "hold the separator (as 1,200 does), or delete this line"
     )
 
 
 def _has_row_names(body: _Body) -> bool:
     """R leaves its column of row names out of the header."""
     first = [cells[0].strip() for cells in body.all_rows]
-    labelled = 0 in body.textual or all(cells[0].strip().isdigit() for cells in body.rows)
-    return labelled and len(set(first)) == len(first)
+    if len(set(first)) < len(first):
+        return False
+    if 0 in body.textual:
+        return True
+    if not all(cells[0].strip().isdecimal() for cells in body.rows):
+        return False
+    # A number that its own comma has split, as in 42,500, also leaves the header one name short.
+    if first == [str(i + 1) for i in range(len(first))]:
+        return True
+    split = all(re.fullmatch(r"\d{1,3},\d{3}(\.\d+)?", ",".join(row[:2])) for row in body.rows)
+    in_order = first == sorted(first, key=lambda name: (len(name), name))
+    return not split and (in_order or len(first) >= _DISTINCT_BY_DESIGN)

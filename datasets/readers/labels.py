@@ -65,9 +65,9 @@ def find_label(
 
 
 def _outranks(column: Column, last: Column) -> bool:
-    """Whether `column` looks more like the label than the two-valued last column does."""
+    """Whether `column` could as well be the label as the two-valued last column."""
     if fold(last.name) in _SUGGESTIVE_NAMES and fold(last.name) != "y":
-        return False
+        return fold(column.name) in _SUGGESTIVE_NAMES and column.n_distinct == 2
     if fold(column.name) in _SUGGESTIVE_NAMES:
         return column.n_distinct == 2 or (not last.is_text and _could_be_classes(column, False))
     return column.position == 1 and _is_signs(column) and not (last.is_text or _is_signs(last))

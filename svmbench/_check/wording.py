@@ -83,6 +83,8 @@ def _weight(case: Case, finding: Finding) -> int:
         return 1  # on a handful of rows, one fault can look exactly like another
     if finding.by_elimination:
         return 3
+    if finding.vague:
+        return 10
     return 1000 if finding.other_problem else 100
 
 

@@ -1,5 +1,6 @@
 """`svmbench certify`: judge an answer that was made elsewhere."""
 
+import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -131,17 +132,25 @@ def _summary(model: "Model", problem: "Problem", certificate: "Certificate") -> 
 def _next_step(
     finding: "Finding", model: "Model", options: Options, classes: tuple[str, str] | None
 ) -> str:
+    from svmbench._models.diagnosis import SWAPPED
+
+    if finding.fault == SWAPPED and classes and not model.has_labels(classes):
+        negative = shlex.quote(classes[0])
+        return f"if the model's positive class is {classes[0]}, give --positive {negative}"
     if finding.settings:
         flags = {
             "C": "-C ",
             "epsilon": "--task regression --epsilon ",
             "nu": "--task one-class --nu ",
-            "positive_weight": f"--class-weight {classes[1] if classes else ''}=",
+            "positive_weight": f"--class-weight {shlex.quote(classes[1]) if classes else ''}=",
         }
         given = " ".join(f"{flags[name]}{value:.8g}" for name, value in finding.settings.items())
         return f"a model file does not hold its settings; if it was trained so, give {given}"
     if finding.by_elimination and model.origin == "LIBSVM":
-        return "give svm-train -e 1e-8, or accept this gap with --tol"
+        return (
+            "give svm-train -e 1e-8; if a small gap stays, LIBSVM's single-precision kernel is "
+            "the limit, so accept it with --tol"
+        )
     c_was_assumed = options.C is None and options.lambda_ is None and model.task != "one-class"
     if c_was_assumed and model.origin == "LIBLINEAR" and not finding.other_problem:
         return "a model file does not hold C, and 1 was assumed; if it was another, give -C"

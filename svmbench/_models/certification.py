@@ -57,4 +57,7 @@ def explain(
         return finding
     if finding.other_problem:
         return replace(finding, detail=f"{finding.detail}; {model.advice}")
-    return Finding(f"it was trained with {' and '.join(model.differences)}", model.advice)
+    return Finding(
+        f"it was trained with {' and '.join(model.differences)}",
+        f"{model.advice}; it may also have stopped early, or had other rows, C or class weights",
+    )

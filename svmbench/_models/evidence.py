@@ -21,6 +21,7 @@ class Finding:
         settings: those for which the answer is optimal, where they are not the problem's.
         other_problem: the answer was shown to be the optimum of another problem.
         by_elimination: nothing was shown, and this is what is left.
+        vague: true, but several faults would show in just this way.
     """
 
     fault: str
@@ -28,6 +29,7 @@ class Finding:
     settings: Mapping[str, float] = field(default_factory=dict)
     other_problem: bool = False
     by_elimination: bool = False
+    vague: bool = False
 
     def __str__(self) -> str:
         return f"{self.fault}: {self.detail}"

@@ -23,6 +23,8 @@ _FORMATS = "give JSON with weights and intercept, or a LIBSVM or LIBLINEAR model
 def read_model(path: Path) -> Model:
     """The format is told from the content, not from the name."""
     text = _text(path).strip()
+    if not text:
+        raise InputError(f"{path.name} is empty; save the model again")
     if text.startswith("{"):
         return _read_json(path.name, text)
     if not text.startswith(("svm_type", "solver_type")):

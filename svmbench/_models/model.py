@@ -80,6 +80,11 @@ def kernel_named(name: Any, degree: float, kernel_gamma: float, coef0: float) ->
     if name == "rbf":
         return Gaussian(kernel_gamma=kernel_gamma)
     if name in ("poly", "polynomial"):
+        if coef0 < 0:
+            raise InputError(
+                f"the model's coef0 is {coef0:g}, so its kernel may be indefinite and has no "
+                "certificate; train with a coef0 of 0 or more"
+            )
         return Polynomial(int(degree), kernel_gamma, coef0)
     raise InputError(
         f"the model's kernel is {getattr(name, '__name__', name)}, which may be indefinite and so "

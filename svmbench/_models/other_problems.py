@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from svmbench._models.evidence import EXPLAINED, Evidence, Finding
 from svmbench._models.neighbours import ABSENT, FREE, Match, Neighbour, Point
@@ -14,6 +15,7 @@ from svmbench.solvers.interface import Floats, InputError, Problem, measure
 _NEAR_OPTIMAL = 3e-3  # an answer is another problem's optimum only within this gap
 _ESTIMATE_ERROR = 0.05
 _REAL_SLACK = 0.1  # in units of the margin; a loose stopping rule leaves less
+_FEWEST_FREE = 3  # with fewer, the first steps of SMO also solve the rows that they have touched
 
 
 def other_problems(evidence: Evidence, bias: float) -> Iterator[Finding]:
@@ -28,6 +30,7 @@ def other_problems(evidence: Evidence, bias: float) -> Iterator[Finding]:
         if _match(evidence, form):
             yield _other_form(form, evidence.point)
     yield from _usual_mistakes_in_c(evidence)
+    yield from _unseen_rows(evidence)
     yield from _other_c(evidence, forms)
     yield from _ignored_weights(evidence)
     if evidence.point.solution.alpha is not None:
@@ -91,8 +94,34 @@ def _usual_mistakes_in_c(evidence: Evidence) -> Iterator[Finding]:
     ):
         if other == C or (shown and not math.isclose(other, shown, rel_tol=1e-3)):
             continue
-        if _match(evidence, Neighbour(other)):
-            yield _optimum_for(name, f"C = {other:.7g} fits, not {C:g}; {cause}", C=other)
+        if not _match(evidence, Neighbour(other)):
+            continue
+        fits = f"C = {other:.7g} fits, not {C:g}"
+        # Past some C the optimum no longer moves, and then this C proves nothing about the cause.
+        if not _has_real_slack(evidence.point) or _match(evidence, Neighbour(10 * max(other, C))):
+            detail = f"{fits}, and larger values may too"
+            yield replace(_optimum_for("a larger C", detail, C=other), vague=True)
+        yield _optimum_for(name, f"{fits}; {cause}", C=other)
+
+
+def _unseen_rows(evidence: Evidence) -> Iterator[Finding]:
+    """A row with real slack and no α took no part: it was held out, skipped or shrunk away."""
+    point, problem = evidence.point, evidence.point.problem
+    if point.solution.alpha is None:
+        return
+    size = _alpha_per_weight(point)
+    slack = point.hinges.per_row(np.maximum(point.violation, 0.0))
+    idle = (size == 0) & (problem.sample_weight > 0)
+    if _free(size).sum() < _FEWEST_FREE or not (slack[idle] > _REAL_SLACK).any():
+        return
+    unseen = idle & (slack > 0)
+    for C in dict.fromkeys((problem.C, _rounded(size.max(), 7))):
+        if _is_optimum(evidence, C=C, sample_weight=problem.sample_weight * ~unseen):
+            yield _optimum_for(
+                "only some of the rows",
+                f"it fits with C = {C:.7g} once the rows that have slack but no α are left out "
+                f"({unseen.sum():,} of {len(unseen):,}); it has to be trained on every row",
+            )
 
 
 def _other_c(evidence: Evidence, forms: list[Neighbour]) -> Iterator[Finding]:
@@ -142,10 +171,12 @@ def _class_weights(evidence: Evidence) -> Iterator[Finding]:
 def _other_epsilon(evidence: Evidence) -> Iterator[Finding]:
     """The free support vectors lie on the edge of the tube."""
     point, problem, size = evidence.point, evidence.point.problem, _alpha_per_weight(evidence.point)
-    free = (size > 1e-4 * size.max()) & (size < (1 - 1e-4) * size.max())
-    if not free.any():
+    residuals = np.abs(problem.y - point.scores - point.intercept)
+    # With none, the narrowest tube that holds the rows without α will do.
+    free = _free(size)
+    residuals = residuals[free] if free.any() else np.sort(residuals[size == 0])[-1:]
+    if len(residuals) == 0:
         return
-    residuals = np.abs(problem.y - point.scores - point.intercept)[free]
     middle, doubt = np.median(residuals), np.ptp(residuals) / 2 + 1e-7 * residuals.max()
     roundings = (_rounded(middle, digits) for digits in range(1, 9))
     epsilon = next(value for value in roundings if abs(value - middle) <= doubt)
@@ -176,6 +207,10 @@ def _alpha_per_weight(point: Point) -> Floats:
     assert point.solution.alpha is not None
     weight = point.problem.sample_weight
     return np.abs(point.solution.alpha) / np.where(weight > 0, weight, np.inf)
+
+
+def _free(size: Floats) -> NDArray[np.bool_]:
+    return np.asarray((size > 1e-4 * size.max()) & (size < (1 - 1e-4) * size.max()))
 
 
 def _altered(problem: Problem, **changes: Any) -> Problem:

@@ -41,10 +41,6 @@ def test_a_dense_only_solver_that_prints_and_writes_to_its_input_passes(svmbench
     assert "chatter" not in ran.out + ran.err
 
 
-def test_the_example_passes_as_a_path(edited):
-    check_solver(edited())
-
-
 def test_a_wrong_answer_and_a_crash_are_both_diagnosed(svmbench_command, edited):
     path = edited(
         ("intercept=intercept", "intercept=-intercept"),

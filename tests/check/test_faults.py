@@ -76,6 +76,12 @@ def early_stop(problem, settings):
     return get_solver(TEXTBOOK_SMO).solve(problem, Settings(0.05, 0.01 if stalls else 20))
 
 
+def skips_the_last_rows(problem, settings):
+    seen = np.arange(problem.n_samples) < max(50, 0.8 * problem.n_samples)
+    solution = exact(Problem(problem.X, problem.y, problem.C, sample_weight=seen * 1.0))
+    return replace(solution, alpha=solution.alpha * seen)
+
+
 def intercept_from_every_support_vector(solution, problem):
     support = solution.alpha > 1e-6 * solution.alpha.max()
     return np.mean((problem.y - problem.X @ solution.weights)[support])
@@ -102,6 +108,7 @@ OF_THE_ANSWER = {
     "its answer is not finite": changed(weights=lambda s, p: np.nan * s.weights),
 }
 OF_ALPHA = {
+    "this is the optimum for only some of the rows": skips_the_last_rows,
     "α breaks Σαy = 0": changed(alpha=lambda s, p: s.alpha * np.where(p.y > 0, 0.7, 1.0)),
     "α leaves [0, C]": changed(alpha=lambda s, p: 1.5 * s.alpha),
     "α carries the labels' signs": changed(alpha=lambda s, p: s.alpha * p.y),
@@ -153,6 +160,10 @@ def test_a_real_library_at_its_loose_defaults_is_recognised(loss, fault):
         return Solution(weights=model.coef_, intercept=model.intercept_)
 
     assert diagnoses(solve) == [f"this is the optimum for {fault}"]
+
+
+def test_a_huge_fixed_c_is_not_taken_for_n_times_c():
+    assert diagnoses(lambda p, _: with_cost(p, 1e4)) == ["this is the optimum for another C"]
 
 
 def test_an_exception_is_reported_with_its_line():

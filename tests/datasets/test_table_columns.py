@@ -34,6 +34,7 @@ def test_the_label_is_found(read, text, label):
     "text",
     [
         table("x,y,species", REAL, FLAG, SPECIES),
+        table("x,y,species", REAL, FLAG, WORDS),
         table("x,y,kind", REAL, FLAG, WORDS),
         table("a,b,c", REAL, FLAG, THREE),
         table("a,b,c", THREE, FLAG, REAL),

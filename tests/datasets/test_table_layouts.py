@@ -62,6 +62,7 @@ SAME_WITH_NAMES = {
     "shuffled pandas index": indexed(",", "7204"),
     "pandas index saved twice": indexed("Unnamed: 0,"),
     "r row names": indexed("", "abcd").replace(",", " "),
+    "r row numbers": indexed("", "1358"),
     "label case": CLEAN.replace("0.125,-6.5,yes", "0.125,-6.5, YES "),
 }
 
@@ -132,6 +133,11 @@ def test_skipped_lines_and_columns_are_reported(read):
         ("400,410,kind\n" + BODY.replace("yes", "1").replace("no", "0"), "line 1: cannot tell"),
         ("2020,2021,2022,2023\n0.5,1.5,2.5,1\n3.5,4.5,5.5,0\n", "line 1: cannot tell"),
         ("a,kind\n" + "1.5,2,yes\n1.5,3,no\n" * 2, "line 1: the header has 2 names"),
+        ("x,label\n1,0\n2,1,3\n3,1\n", "line 3: 3 cells where the table has 2"),
+        ("x,z,label\n1,2,0\n2,1\n3,4,1\n", "line 3: 2 cells where the table has 3"),
+        ("a,b,c,d,label\nno,idea,3\n" + "1,2,3,4,0\n5,6,7,8,1\n" * 2, "line 2: 3 cells"),
+        ("pay,b,label\n1,200,2,x\n9,500,4,y\n42,000,5,x\n", "3 names.*put quotes round"),
+        ("size,b,label\n7,5,2,x\n2,25,4,y\n4,1,5,x\n", "3 names.*put quotes round"),
         (CLEAN + "1,2\n", r"line 6: 2 cells .*column 3 is absent.*--missing drop"),
         (CLEAN + "1,5,2,yes\n", r"line 6: 4 cells .*column 4 is extra"),
         ("1.5,,\n" + BODY, "line 1, column 2: the value is missing"),

@@ -153,7 +153,31 @@ def test_a_table_with_named_classes_and_fewer_digits(certify, rows, tmp_path, lo
         found, printed, err = certify(data, model, "--tol", "1e-2")
         assert found == code
         assert "labels 2 and 7 are read as no and yes" in err
-        assert code == 0 or printed["diagnosis"].startswith("the classes are swapped")
+        if code:
+            assert printed["diagnosis"].startswith("the classes are swapped")
+            assert printed["next"].endswith("give --positive no")
+            assert certify(data, model, "--tol", "1e-2", "--positive", "no")[0] == 0
+
+
+def test_a_model_of_a_training_split_did_not_stop_early(certify, rows, tmp_path):
+    X, y = rows
+    held_out = X[:10] + 0.1, 9 - y[:10]
+    more = np.vstack([X, held_out[0]]), np.append(y, held_out[1])
+    dump_svmlight_file(*more, str(tmp_path / "data"), zero_based=False)
+    _, lines, _ = certify(tmp_path / "data", "gaussian.libsvm")
+    assert "only some of the rows: it fits with C = 4" in lines["diagnosis"]
+
+
+def test_a_negative_coef0_is_blamed_on_the_model(certify, tmp_path):
+    text = (FILES / "polynomial.libsvm").read_text().replace("coef0 0.5", "coef0 -1")
+    assert "train with a coef0 of 0" in certify("high_first.svm", saved(tmp_path / "m", text))[2]
+
+
+def test_a_tube_so_wide_that_it_has_no_support_vectors(certify, tmp_path):
+    text = "svm_type epsilon_svr\nkernel_type linear\nnr_class 2\ntotal_sv 0\nrho -0.1\nSV\n"
+    model = saved(tmp_path / "m", text)
+    flags = certify("wave.svm", model)[1]["next"].partition("give ")[2]
+    assert certify("wave.svm", model, *flags.split())[0] == 0
 
 
 @pytest.mark.parametrize(
@@ -191,7 +215,7 @@ def test_a_file_that_lacks_any_line_is_never_misread(certify, tmp_path, model):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("", "is not a model"),
+        ("", "is empty"),
         ("1 1:2", "the data comes first"),
         ('{"weights": [1, 2', "not valid JSON"),
         ('{"intercept": 0}', 'no "weights"'),
