@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 from svmbench import Problem, get_solver
+from svmbench._harness import Worker
 
 FILES = Path(__file__).parent / "files"
 
@@ -36,6 +38,14 @@ def answer(rows):
     solution = get_solver("interior-point").solve(Problem(*rows))
     weights, alpha = solution.weights.tolist(), solution.alpha.tolist()
     return {"weights": weights, "intercept": solution.intercept, "alpha": alpha}
+
+
+@pytest.fixture(scope="module")
+def one_worker():
+    """Lets successive commands share a solver process, which takes a second to start."""
+    with Worker() as worker, pytest.MonkeyPatch.context() as patch:
+        patch.setattr("svmbench._harness.Worker", lambda: nullcontext(worker))
+        yield
 
 
 def saved(path, text, encoding="utf-8"):
@@ -272,6 +282,7 @@ def test_nan_in_json_is_an_error_status(certify, answer, tmp_path):
         (["-C", "inf"], "infeasible"),
     ],
 )
+@pytest.mark.usefixtures("one_worker")
 def test_what_solve_prints_can_be_judged(svmbench_command, certify, tmp_path, options, status):
     printed = svmbench_command("solve", FILES / "low_first.svm", "--json", *options).out
     code, lines, _ = certify("low_first.svm", saved(tmp_path / "m", printed), *options)
