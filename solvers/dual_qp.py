@@ -93,7 +93,10 @@ def solve(problem: Problem, settings: Settings) -> Solution:
 def _run(problem: Problem, options: Options, deadline: Deadline) -> Solution:
     hinges = hinges_of(problem)
     program = nearest_points_form(problem) if hinges.hard else dual_form(problem)
-    result = _osqp(program, options, deadline)
+    try:
+        result = _osqp(program, options, deadline)
+    except osqp.OSQPException:  # rounding in a huge K can make it look indefinite
+        return no_progress(problem, "stalled", 0)
     claim = _CLAIMS.get(result.info.status, "time_limit" if deadline.passed else "stalled")
     alpha, iterations = result.x[: len(hinges)], result.info.iter
     if "infeasible" in result.info.status or not np.isfinite(alpha).all():

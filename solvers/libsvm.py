@@ -9,7 +9,15 @@ from typing import Any
 from sklearn.svm import SVC, SVR, OneClassSVM
 
 from svmbench.solvers._svc import Library, solve_with
-from svmbench.solvers.interface import KERNELS, TASKS, Problem, Settings, Solution, SolverInfo
+from svmbench.solvers.interface import (
+    KERNELS,
+    TASKS,
+    Problem,
+    Settings,
+    Solution,
+    SolverInfo,
+    UnsupportedError,
+)
 
 INFO = SolverInfo(
     description="LIBSVM, through scikit-learn",
@@ -25,6 +33,9 @@ _ESTIMATORS = {"classification": SVC, "regression": SVR, "one-class": OneClassSV
 
 
 def solve(problem: Problem, settings: Settings) -> Solution:
+    if problem.task == "one-class" and problem.nu > 1 - 1e-9:
+        # Its intercept is then infinite, and with weights it can write past the end of α.
+        raise UnsupportedError("libsvm does not support nu = 1; use smo, which does")
     library = Library(_estimator, trial_iterations=100, shipped_iterations=_own_limit)
     return solve_with(library, problem, settings)
 

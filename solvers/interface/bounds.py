@@ -13,7 +13,6 @@ from svmbench.solvers.interface.arrays import Floats, squared_row_norms
 from svmbench.solvers.interface.kernels import expand
 from svmbench.solvers.interface.objectives import (
     dual_objective,
-    intercept_interval,
     primal_objective,
     repair,
     smallest_margin,
@@ -23,6 +22,8 @@ from svmbench.solvers.interface.solution import Solution
 
 INSEPARABLE = 1e-8  # a margin under this share of the data's radius counts as none
 _NEAR_ZERO = 1e-6  # an objective under this share of its natural scale counts as zero
+_PROVEN_ZERO = 1e-10  # provided that the optimum is no further below 0 than this share
+_ROUNDING = 2.0**-53
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,18 +50,22 @@ def measure(problem: Problem, solution: Solution, known_lower: float = -math.inf
     hinges = hinges_of(problem)
     given = np.zeros(problem.n_samples) if solution.alpha is None else solution.alpha
     alpha = repair(hinges, alpha_per_term(problem, given))
-    scores, norm_sq, dual_norm_sq, mismatch_sq = _norms(
-        problem, solution, hinges.coefficients(alpha)
-    )
+    dual_coef = hinges.coefficients(alpha)
+    scores, norm_sq, dual_norm_sq, mismatch_sq = _norms(problem, solution, dual_coef)
     upper = primal_objective(hinges, scores, norm_sq, solution.intercept)
     lower = max(dual_objective(hinges, alpha, dual_norm_sq), known_lower)
     scale = zero_objective_scale(problem)
-    gap, bound = relative_gap(upper, lower, scale), None
+    # Regression's objective is never negative, whatever α is.
+    near_zero = _is_zero(upper, 0.0 if problem.task == "regression" else lower, scale)
+    gap, bound = abs(upper - lower) / scale if near_zero else relative_gap(upper, lower), None
+    if not problem.is_linear and upper != 0:
+        # Bounds summed from rounded kernel values can agree by chance, and both be wrong.
+        noise = _ROUNDING * float(problem.kernel.diagonal(problem.X) @ dual_coef**2)
+        gap = max(gap, noise / (scale if near_zero else abs(upper)))
     if hinges.hard:
         # The upper bound is blind to the scale of (ω, γ), so the gap must see it.
         gap = max(gap, abs(1 - smallest_margin(hinges, scores, solution.intercept)))
         bound = margin_bound(alpha, max(dual_norm_sq, _kernel_rounding(problem, alpha)))
-    near_zero = abs(upper) < _NEAR_ZERO * scale
     # At an optimum of 0, α may be all rounding noise, so its shift is set against the box.
     least_size = _NEAR_ZERO * float(hinges.cost.sum()) if near_zero else 0.0
     shift = _shift(given, alpha_per_row(problem, alpha), least_size)
@@ -86,26 +91,28 @@ def relative_gap(upper: float, lower: float, zero_scale: float = 0.0) -> float:
     The denominator is never floored at 1, which would certify ω = 0 at a small C. Bounds that
     cross are rounding error, and that counts as gap too.
     """
-    denominator = zero_scale if abs(upper) < _NEAR_ZERO * zero_scale else abs(upper)
+    denominator = zero_scale if _is_zero(upper, lower, zero_scale) else abs(upper)
     if not (math.isfinite(upper) and math.isfinite(lower) and denominator > 0):
         return math.inf
     return abs(upper - lower) / denominator
 
 
 def zero_objective_scale(problem: Problem) -> float:
-    """The objective's natural size for the tasks whose optimum can be 0; otherwise 0."""
+    """The objective's natural size for the problems whose optimum can be 0; otherwise 0."""
     hinges = hinges_of(problem)
     if problem.task == "classification":
         return 0.0
     if problem.task == "one-class":
         return 0.5 * hinges.balance**2 * float(problem.kernel.diagonal(problem.X).mean()) or 1.0
-    scores = np.zeros(problem.n_samples)
-    at_zero = primal_objective(hinges, scores, 0.0, 0.0)
-    # An offset in y inflates the objective at γ = 0 until any answer looks like 0 beside it.
-    constant = primal_objective(hinges, scores, 0.0, intercept_interval(hinges, scores).middle)
-    if constant > 1e-12 * at_zero:
-        return constant
-    return at_zero or float(hinges.cost @ np.abs(hinges.target)) or 1.0
+    # Regression's optimum is 0 only if ω = 0 has no loss, that is, if one tube holds every y.
+    y = hinges.per_term(problem.y)
+    size = float(np.abs(y).max())
+    if np.ptp(y) > 2 * problem.epsilon + 4 * np.spacing(size):
+        return 0.0
+    # What it costs to miss by a tube's width: through the loss, or, if that is less, through ω.
+    width, reach = problem.epsilon or size or 1.0, radius(problem)
+    loss = width * float(hinges.cost.sum()) / 2
+    return min(loss, 0.5 * (width / reach) * (width / reach)) if reach > 0 else loss
 
 
 def margin_bound(alpha: Floats, dual_norm_sq: float) -> float:
@@ -130,6 +137,22 @@ def radius(problem: Problem) -> float:
     return math.sqrt(squared_row_norms(X - mean).max())
 
 
+def kernel_blurs_rows(problem: Problem) -> bool:
+    """Whether distinct rows lie so close in the kernel's space, for their distance from its
+    origin, that a margin which K rounds away could be a wide one for them."""
+    X = hinges_of(problem).per_term(problem.X)
+    if problem.is_linear or not abs(X.max(axis=0) - X.min(axis=0)).max():
+        return False
+    diagonal = problem.kernel.diagonal(X)
+    from_first_sq = diagonal + diagonal[0] - 2 * expand(problem.kernel, X, X[:1], np.ones(1))
+    return bool(from_first_sq.max() <= 1e-4 * diagonal.max())
+
+
+def _is_zero(upper: float, lower: float, scale: float) -> bool:
+    """A small objective alone is not enough: one long column or one far row inflates the scale."""
+    return abs(upper) < _NEAR_ZERO * scale and lower > -_PROVEN_ZERO * scale
+
+
 def _norms(
     problem: Problem, solution: Solution, dual_coef: Floats
 ) -> tuple[Floats, float, float, float]:
@@ -149,7 +172,7 @@ def _norms(
 
 def _kernel_rounding(problem: Problem, alpha: Floats) -> float:
     """The size under which ‖Σαsφ‖², summed from kernel values, is only rounding error."""
-    return 0.0 if problem.is_linear else 2.0**-53 * radius(problem) ** 2 * float(alpha @ alpha)
+    return 0.0 if problem.is_linear else _ROUNDING * radius(problem) ** 2 * float(alpha @ alpha)
 
 
 def _shift(given: Floats, repaired: Floats, least_size: float) -> float:

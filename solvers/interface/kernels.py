@@ -24,6 +24,7 @@ from svmbench.solvers.interface.errors import InputError
 
 _BLOCK_ROWS = 512  # a 512 × 512 block of K stays in the processor's cache
 _DENSE_PRODUCT_DENSITY = 0.01  # above this, a dense matrix product beats a sparse one
+_CANCELS = 1e6  # a difference of terms this large has lost six digits
 
 
 class Kernel(ABC):
@@ -73,13 +74,19 @@ class Gaussian(Kernel):
 
     def matrix(self, A: Matrix, B: Matrix) -> Floats:
         A, B = _dense_if_faster(A), _dense_if_faster(B)
-        if not (sparse.issparse(A) or sparse.issparse(B)):
-            # Far from the origin, ‖a‖² + ‖b‖² − 2aᵀb would cancel to noise.
-            centre = B.mean(axis=0)
-            A, B = A - centre, B - centre
-        exponent = _inner_products(2 * self.kernel_gamma * A, B)
-        exponent -= self.kernel_gamma * squared_row_norms(A)[:, None]
-        exponent -= self.kernel_gamma * squared_row_norms(B)
+        # Far from the origin, ‖a‖² + ‖b‖² − 2aᵀb would cancel to noise.
+        dense = not (sparse.issparse(A) or sparse.issparse(B))
+        a, b = (A - (centre := B.mean(axis=0)), B - centre) if dense else (A, B)
+        a_sq, b_sq = (self.kernel_gamma * squared_row_norms(rows) for rows in (a, b))
+        exponent = _inner_products(2 * self.kernel_gamma * a, b)
+        exponent -= a_sq[:, None]
+        exponent -= b_sq
+        if (largest := b_sq.max(initial=0.0)) > _CANCELS:
+            # No centre is near to every row, so subtract the pairs whose K may not be 0.
+            pairs = np.argwhere(~(exponent < -50 - 1e-12 * largest))
+            for first in range(0, len(pairs), _BLOCK_ROWS):
+                i, j = pairs[first : first + _BLOCK_ROWS].T
+                exponent[i, j] = -self.kernel_gamma * squared_row_norms(A[i] - B[j])
         np.minimum(exponent, 0.0, out=exponent)
         return np.exp(exponent, out=exponent)
 

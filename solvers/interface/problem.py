@@ -142,6 +142,8 @@ def _check_parameters(task: Any, C: Any, epsilon: Any, nu: Any) -> None:
     if task not in TASKS:
         raise InputError(f"unknown task {task!r}; choose from {', '.join(TASKS)}")
     require_positive(C, "C", allow_inf=True)
+    if not (1e-100 <= float(C) <= 1e100 or math.isinf(C)):
+        raise InputError(f"C is {C:g}, too extreme for float64; give 1e-100 to 1e100, or inf")
     if task == "regression" and math.isinf(C):
         raise InputError("the hard margin is for classification only; give regression a finite C")
     if task == "one-class" and C != 1:

@@ -8,7 +8,7 @@ from svmbench._judge.certificate import Certificate, Status
 from svmbench._judge.kkt import kkt_residuals
 from svmbench._judge.sparsity import with_margin_counts, with_support_counts
 from svmbench.solvers.interface import Bounds, InputError, Problem, Settings, Solution, measure
-from svmbench.solvers.interface.bounds import INSEPARABLE
+from svmbench.solvers.interface.bounds import INSEPARABLE, kernel_blurs_rows
 from svmbench.solvers.interface.solution import check_shapes
 
 
@@ -34,7 +34,7 @@ def certify(
 
     bounds = measure(problem, solution, -math.inf if lower_bound is None else lower_bound)
     has_bound = solution.alpha is not None or lower_bound is not None
-    status, reason = _verdict(solution, bounds, tol, has_bound)
+    status, reason = _verdict(problem, solution, bounds, tol, has_bound)
     certificate = Certificate(
         status=status,
         reason=reason,
@@ -55,9 +55,16 @@ def certify(
     return with_margin_counts(certificate, problem, bounds.scores, solution.intercept)
 
 
-def _verdict(solution: Solution, bounds: Bounds, tol: float, has_bound: bool) -> tuple[Status, str]:
+def _verdict(
+    problem: Problem, solution: Solution, bounds: Bounds, tol: float, has_bound: bool
+) -> tuple[Status, str]:
     # A hyperplane that does separate the classes outranks any argument that none can.
     if bounds.inseparable and math.isinf(bounds.upper):
+        if kernel_blurs_rows(problem):
+            return "inaccurate", (
+                "the kernel's values are too alike to tell whether a margin exists; "
+                "standardise X, or use a finite C"
+            )
         return "infeasible", (
             f"the classes cannot be separated: α proves that no margin exceeds "
             f"{bounds.margin_bound:.1e}, under {INSEPARABLE:g} of the data's radius; use a finite C"

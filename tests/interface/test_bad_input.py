@@ -109,3 +109,9 @@ def test_refusal_is_one_line_with_cause_and_remedy(cause, call):
     assert cause in message
     assert "; " in message
     assert "\n" not in message
+
+
+@pytest.mark.parametrize("C", [1e308, 1e-320])
+def test_a_C_whose_sums_overflow_or_vanish_is_refused(C):
+    with pytest.raises(InputError, match="too extreme"):
+        Problem([[0], [1]], [0, 1], C)

@@ -49,3 +49,12 @@ def test_gaussian_is_accurate_far_from_the_origin(layout):
 def test_sigma_and_kernel_gamma_are_one_width():
     assert Gaussian(sigma=2) == Gaussian(kernel_gamma=0.125)
     assert Gaussian(kernel_gamma=0.125).sigma == 2
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+def test_the_gaussian_keeps_its_digits_in_clusters_far_apart(layout):
+    X = np.zeros((4, 300))
+    X[:, 0] = [0, 1, 1e9, 1e9 + 1]
+    pair = [[1, np.exp(-0.5)], [np.exp(-0.5), 1]]
+    K = Gaussian(sigma=1).matrix(layout(X), layout(X))
+    assert_allclose(K, np.kron(np.eye(2), pair), atol=1e-15)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from svmbench import Gaussian, Problem, Solution
+from svmbench import Gaussian, Polynomial, Problem, Solution
 from svmbench._judge import certify
 
 # The rows at 1 and 3 are on the margin of f(x) = x − 2, and the others are outside it.
@@ -108,6 +108,13 @@ def test_a_gaussian_optimum_is_certified():
     assert answer.decision_function(problem, [[1], [2], [3]]) == approx([-1, 0, 1])
 
 
+def test_a_gap_under_the_rounding_of_the_kernel_is_not_believed():
+    problem = Problem(X + 2**24, Y, C=10, kernel=Polynomial(degree=1, coef0=0))
+    answer = Solution(coef=[0, -0.5, 0.5, 0], intercept=-2 - 2**24, alpha=OPTIMUM.alpha)
+    verdict = certify(problem, answer)
+    assert (verdict.status, verdict.objective, verdict.lower_bound) == ("inaccurate", 0.5, 0.5)
+
+
 class TestHardMargin:
     CROSS = np.array([[0.0, 0.0], [2.0, 2.0], [0.0, 2.0], [2.0, 0.0]])
 
@@ -138,12 +145,36 @@ class TestHardMargin:
         attempt = replace(OPTIMUM, weights=[0])
         assert certify(Problem(X * scale + offset, Y, math.inf), attempt).status == "inaccurate"
 
+    @pytest.mark.parametrize(
+        ("rows", "kernel", "status"),
+        [
+            (X * 1e-10, Gaussian(sigma=1), "inaccurate"),
+            (X + 1e10, Polynomial(degree=1), "inaccurate"),
+            (X * 0, Gaussian(sigma=1), "infeasible"),
+            (X[[0, 1, 0, 1]], Gaussian(sigma=1), "infeasible"),
+        ],
+    )
+    def test_a_margin_that_the_kernel_rounds_away_is_not_disproved(self, rows, kernel, status):
+        proof = Solution(coef=np.zeros(4), intercept=0, alpha=np.ones(4))
+        assert certify(Problem(rows, Y, math.inf, kernel=kernel), proof).status == status
+
 
 class TestZeroOptimum:
+    @pytest.mark.parametrize(("slope", "wrong"), [(3, 3), (0, 0.01)])
+    def test_a_large_C_does_not_certify_every_fit_inside_the_tube(self, slope, wrong):
+        problem = Problem(X, slope * X[:, 0], C=1e10, task="regression")
+        verdict = certify(problem, Solution(weights=[wrong], intercept=0, alpha=np.zeros(4)))
+        assert (verdict.status, verdict.relative_gap) == ("inaccurate", 1)
+
+    def test_a_long_column_does_not_make_a_one_class_optimum_look_like_zero(self):
+        problem = Problem([[-1e4, 1], [1e4, 1]] * 2, task="one-class", nu=0.5)
+        answer = Solution(weights=[0, 0], intercept=0, alpha=np.full(4, 0.5))
+        assert certify(problem, answer).status == "inaccurate"  # the optimum is −2
+
     def test_regression_inside_its_tube(self):
         problem = Problem(X, [5, 5.05, 4.95, 5], task="regression", epsilon=0.1)
         verdict = certify(problem, Solution(weights=[1e-9], intercept=5, alpha=np.zeros(4)))
-        assert (verdict.status, verdict.gap_scale) == ("certified", approx(19.6))
+        assert (verdict.status, verdict.gap_scale) == ("certified", approx(0.5 * (0.1 / 2.75) ** 2))
 
     def test_centred_one_class(self):
         problem = Problem([[-1], [1], [-1], [1]], task="one-class", nu=0.5)

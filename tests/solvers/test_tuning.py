@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from svmbench import Gaussian, Problem, Settings, Solution, get_solver
+from svmbench import Gaussian, Problem, Settings, Solution, UnsupportedError, get_solver
 from svmbench._judge import certify
-from svmbench.solvers import _scikit, _tuning
+from svmbench.solvers import _scikit, _svc, _tuning
 from svmbench.solvers._registry import is_installed
 from svmbench.solvers._tuning import Ladder, search, tolerances
 from svmbench.solvers.interface import Deadline, clock
@@ -152,6 +152,20 @@ def test_no_library_prints(library_solver, rows, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-def test_an_answer_that_is_not_finite_is_judged_an_error(rows):
-    problem = Problem(rows("one-class")[0], task="one-class", nu=1.0)  # LIBSVM's rho is infinite
-    assert certify(problem, get_solver("libsvm").solve(problem)).status == "error"
+def test_an_answer_that_is_not_finite_is_judged_an_error(monkeypatch):
+    def withhold(*_):
+        raise ValueError("The dual coefficients or intercepts are not finite.")
+
+    monkeypatch.setattr(_svc, "fit", withhold)
+    assert certify(TWO_POINTS, get_solver("libsvm").solve(TWO_POINTS)).status == "error"
+
+
+def test_libsvm_is_not_run_where_it_can_corrupt_memory():
+    with pytest.raises(UnsupportedError, match="nu = 1"):
+        get_solver("libsvm").solve(Problem([[1], [2]], task="one-class", nu=1))
+
+
+def test_a_matrix_that_osqp_refuses_is_a_stall(monkeypatch):
+    monkeypatch.setattr(Gaussian, "matrix", lambda _, A, B: -np.eye(len(A), len(B)))
+    problem = Problem([[1], [2]], [0, 1], kernel=Gaussian(sigma=1))
+    assert get_solver("dual-qp").solve(problem, Settings(tuning={})).claim == "stalled"
