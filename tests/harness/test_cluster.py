@@ -67,7 +67,7 @@ def test_a_local_cluster_listens_on_loopback_only_and_has_no_dashboard(client):
 
 
 def test_a_killed_worker_loses_no_cell_and_the_answers_are_the_serial_ones(
-    client, study, tmp_path, notices, wait_until, have_ended
+    client, study, tmp_path, notices, wait_until, have_ended, shared_worker
 ):
     serial = run_study(study, tmp_path / "serial")
     (tmp_path / "hang").touch()

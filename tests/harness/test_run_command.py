@@ -36,7 +36,8 @@ def without_report(monkeypatch):
     monkeypatch.setattr("svmbench._report.write_report", lambda records, out: None)
 
 
-def test_a_file_is_described_solved_reported_and_answered(svmbench_command):
+def test_a_file_is_described_solved_reported_and_answered(svmbench_command, monkeypatch):
+    monkeypatch.setattr("svmbench._report.canvas.render", lambda chart: (b"<svg/>", b""))
     Path("mine.csv").write_text("a,b,label\n1,0,no\n2,1,no\n3,0,yes\n5,2,yes\n")
     code, out, err = svmbench_command("run", "mine.csv", "--solver", "interior-point", "-C", 2)
     assert code == 0

@@ -94,9 +94,11 @@ def study(sizes=(100, 1_000, 10_000, 100_000), widths=(2, 20, 200, 2_000), costs
 def awkward_study():
     """Little enough to draw quickly, under names that mean something in every format."""
     solvers = ("dual-qp", "smo", AWKWARD_SOLVER)
-    problems = [{"n_samples": n, "n_features": d} for n in (100, 100_000) for d in (2, 20)]
-    problems += [{"C": C, "n_features": 2} for C in (0.1, 10.0)]
-    return [r for p in problems for r in race(solvers, (1e-4,), dataset=AWKWARD_DATA, **p)]
+    # A character that the font lacks costs each PDF a second, so only the sweep of C has one.
+    latin = {"dataset": AWKWARD_DATA.replace("数", "")}
+    problems = [{"n_samples": n, "n_features": d, **latin} for n in (100, 100_000) for d in (2, 20)]
+    problems += [{"dataset": AWKWARD_DATA, "C": C, "n_features": 2} for C in (0.1, 1.0, 10.0)]
+    return [record for problem in problems for record in race(solvers, (1e-4,), **problem)]
 
 
 def document_of(records):

@@ -81,6 +81,15 @@ def test_a_time_out_is_a_cross_at_the_limit_and_joins_no_line():
     }
 
 
+def test_gap_against_time_shows_a_search_s_gap_and_no_time_out_as_an_answer():
+    records = [cell(), cell("dual-qp"), unanswered("time_limit", "libsvm", relative_gap=0.25)]
+    records.append(cell("libsvm", status="time_limit", relative_gap=0.5, as_shipped=True))
+    (chart,) = document_of(records).charts().values()
+    points = {(line.get_marker(), *xy) for line in axes_of(chart).lines for xy in line.get_xydata()}
+    assert ("x", LIMIT, 0.25) in points
+    assert 0.5 not in {gap for *_, gap in points}
+
+
 def test_a_solver_keeps_its_colour_whoever_else_ran():
     colours = []
     for solvers in (["smo"], ["a.py", "b.py", "dual-qp", "smo"]):

@@ -143,7 +143,7 @@ def _draw_gaps(results: Results, case: Case, axes: "Axes") -> None:
         cross = style.line(looks[solver]) | style.TIMED_OUT
         axes.plot(limit, 1, transform=edge, clip_on=False, **cross)
         axes.update_datalim([(limit, 1)], updatey=False)
-    if shipped := list(filter(_has_point, case.shipped)):
+    if shipped := [r for r in case.shipped if _has_point(r) and not _timed_out(r)]:
         for record in shipped:
             axes.plot(*_point(record), color=looks[record.solver].colour, **style.DEFAULTS)
         style.key(axes, "library defaults", color=style.GREY, **style.DEFAULTS)
@@ -192,11 +192,12 @@ def _has_times(series: Series) -> bool:
 
 
 def _has_point(record: Record) -> bool:
-    return bool(record.seconds) and gap_of(record) < math.inf
+    return (bool(record.seconds) or _timed_out(record)) and gap_of(record) < math.inf
 
 
 def _point(record: Record) -> tuple[float, float]:
-    return record.seconds or 0.0, max(gap_of(record), text.ROUNDING)
+    """A search that ran out has a gap and no time, so it is drawn at the limit."""
+    return record.seconds or _limit(record), max(gap_of(record), text.ROUNDING)
 
 
 def _timed_out(record: Record) -> bool:
