@@ -8,8 +8,8 @@ from svmbench.solvers.interior_point.systems import System
 
 
 def solve_directly(progress: Progress, system: System, hinges: Hinges) -> None:
-    started = clock.now()
-    for iterate in central_path(system, hinges, Start.cold(system, hinges), progress.zero_scale):
+    start, started = Start.cold(progress.problem, system, hinges), clock.now()
+    for iterate in central_path(system, hinges, start, progress.zero_scale):
         progress.deadline.expire_unless_there_is(clock.now() - started)  # for one more step
         started = clock.now()
         # Complementarity costs nothing, and tells when the true gap is worth measuring.

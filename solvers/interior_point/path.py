@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmbench.solvers._progress import Model
-from svmbench.solvers.interface import Floats, Hinges
+from svmbench.solvers.interface import Floats, Hinges, Problem
 from svmbench.solvers.interface.bounds import relative_gap
 from svmbench.solvers.interior_point import steps
 from svmbench.solvers.interior_point.steps import ALPHA, SLACK
@@ -22,9 +22,11 @@ class Start(NamedTuple):
     point: Floats
 
     @staticmethod
-    def cold(system: System, hinges: Hinges) -> "Start":
+    def cold(problem: Problem, system: System, hinges: Hinges) -> "Start":
         """ω = 0, with every α well inside its box."""
-        width = float(np.abs(hinges.target).mean()) or 1.0
+        # The size that violations will have. One-class has no targets; its scores set that.
+        width = float(np.abs(hinges.target).mean())
+        width = width or hinges.balance * float(problem.kernel.diagonal(problem.X).mean()) or 1.0
         point = steps.central_point(hinges.target, hinges.cost, width * float(hinges.cost.mean()))
         return Start(np.zeros(system.size), 0.0, point)
 

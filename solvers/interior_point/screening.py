@@ -62,7 +62,10 @@ def _refine(progress: Progress, model: Model, n_near: int) -> None:
 
 
 def _follow_merged(progress: Progress, merged: Merged, start: Start) -> Iterate | None:
-    """Follow the small problem's path. Return the iterate, if any, where crossings spoil it."""
+    """Follow the small problem's path, and return the iterate at which crossings spoil it.
+
+    None means that more terms would not help: the answer is found, or time or digits ran out.
+    """
     whole, hinges = FeatureSystem(progress.problem), hinges_of(progress.problem)
     terms, next_look = hinges_of(merged.problem), 1e-2
     for iterate in central_path(FeatureSystem(merged.problem), terms, start, progress.zero_scale):
@@ -78,6 +81,7 @@ def _follow_merged(progress: Progress, merged: Merged, start: Start) -> Iterate 
                 if progress.finished:
                     return None
             violation = hinges.violations(model.scores, iterate.intercept)
+            # The small problem is blind to this much loss; going below that would be in vain.
             crossed = np.flatnonzero(merged.crossed(violation))
             if hinges.cost[crossed] @ np.abs(violation[crossed]) > iterate.complementarity:
                 return iterate

@@ -56,9 +56,11 @@ def _optimise(problem: Problem, settings: Settings, progress: Progress, team: Te
 
         if progress.finished or dual.stretch(state.model.norm_sq) > 1:
             continue
+        # Rounding hid part of the gap: aim lower, and give up float32 if it made no headway.
         target /= 2
         if not state.gap < previous.gap / 2:
-            n_failures += residuals.fast is residuals.exact
+            if residuals.fast is residuals.exact:
+                n_failures += 1
             residuals.fast = residuals.exact
             residuals.recompute()
             state = residuals.offer()

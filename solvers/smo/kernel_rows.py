@@ -25,6 +25,7 @@ from svmbench.solvers.smo.tiles import Formula, add_kernel_rows
 from svmbench.solvers.smo.working_set import SIZE
 
 _ROWS_AT_ONCE = 512
+_CANCELS = 1e6  # a Gaussian's exponent, as a difference of numbers this large, loses six digits
 _WORTH_A_THREAD = 100_000  # kernel values
 
 
@@ -70,6 +71,7 @@ class KernelRows:
             assert isinstance(kernel, Polynomial)
             scaled = X * math.sqrt(kernel.kernel_gamma)
             bias, degree = np.full(X.shape[0], kernel.coef0 / 2), kernel.degree
+        self._kernel, self._X, self._cancels = kernel, X, bool(bias.min() < -_CANCELS)
         rows = rows_of(scaled.astype(dtype, copy=False))
         self._formula = Formula(rows, X.shape[1], bias.astype(dtype), degree)
         self._block_terms: Indices = np.empty(0, np.intp)
@@ -104,7 +106,14 @@ class KernelRows:
     ) -> Floats:
         """The same sum over a few terms, keeping row a in store[slots[a]] if that is a slot."""
         total = np.zeros(len(columns))
-        if len(terms):
+        if len(terms) and self._cancels:  # take the kernel's own slower, careful route
+            for first in range(0, len(columns), SIZE):
+                part = slice(first, first + SIZE)
+                values = self._kernel.matrix(self._X[terms], self._X[columns[part]])
+                total[part] = factors @ values
+                if (slots >= 0).any():
+                    store[slots[slots >= 0], part] = values[slots >= 0]
+        elif len(terms):
             chosen = terms, factors.astype(self.dtype), slots
             work = partial(add_kernel_rows, self._formula, *chosen, store, columns, total)
             self.team.share(work, len(terms), len(columns))

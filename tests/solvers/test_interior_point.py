@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from svmbench import Gaussian, Problem, Settings, UnsupportedError, certify, get_solver
+from svmbench import Gaussian, Polynomial, Problem, Settings, UnsupportedError, certify, get_solver
 from svmbench.datasets import load
 from svmbench.solvers.interface import hinges_of
 from svmbench.solvers.interior_point import screening
@@ -82,3 +82,9 @@ def test_a_system_too_large_for_memory_or_for_the_time_is_not_started():
     problem = Problem(data.X[:6000], data.y[:6000], kernel=Gaussian(1.0))
     solution = solver.solve(problem, Settings(time_limit=0.01))
     assert (solution.claim, solution.iterations) == ("time_limit", 0)
+
+
+@pytest.mark.parametrize("kernel", [None, Polynomial(3, 0.2, 0)])
+def test_one_class_far_from_the_origin(kernel):
+    X = np.random.default_rng(0).normal(size=(60, 5)) + 1000
+    assert status(Problem(X, task="one-class", kernel=kernel), 1e-6) == "certified"

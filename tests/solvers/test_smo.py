@@ -65,9 +65,10 @@ def test_the_other_tasks_decompose(task):
     assert solved(Problem(data.X, data.y, task=task, kernel=Gaussian(1.0)))[1].status == "certified"
 
 
-def test_a_kernel_that_float32_would_ruin_is_solved_in_float64():
+@pytest.mark.parametrize("distance", [100, 1e8])
+def test_clusters_too_far_apart_for_float32_or_even_for_float64(distance):
     data = load("moons", size=1500)
-    far_apart = data.X + np.where(np.arange(1500) % 2, 3e3, -3e3)[:, None]
+    far_apart = data.X + np.where(np.arange(1500) % 2, distance, -distance)[:, None]
     problem = Problem(far_apart, data.y, kernel=Gaussian(0.5))
     assert not suits_float32(problem)
     assert solved(problem, 1e-5)[1].status == "certified"
