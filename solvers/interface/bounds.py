@@ -58,9 +58,8 @@ def measure(problem: Problem, solution: Solution, known_lower: float = -math.inf
     # Regression's objective is never negative, whatever α is.
     near_zero = _is_zero(upper, 0.0 if problem.task == "regression" else lower, scale)
     gap, bound = abs(upper - lower) / scale if near_zero else relative_gap(upper, lower), None
-    if not problem.is_linear and upper != 0:
-        # Bounds summed from rounded kernel values can agree by chance, and both be wrong.
-        noise = _ROUNDING * float(problem.kernel.diagonal(problem.X) @ dual_coef**2)
+    if upper != 0:  # rounded bounds can agree by chance, and both be wrong
+        noise = _rounding_error(problem, scores, solution.intercept, dual_coef)
         gap = max(gap, noise / (scale if near_zero else abs(upper)))
     if hinges.hard:
         # The upper bound is blind to the scale of (ω, γ), so the gap must see it.
@@ -146,6 +145,18 @@ def kernel_blurs_rows(problem: Problem) -> bool:
     diagonal = problem.kernel.diagonal(X)
     from_first_sq = diagonal + diagonal[0] - 2 * expand(problem.kernel, X, X[:1], np.ones(1))
     return bool(from_first_sq.max() <= 1e-4 * diagonal.max())
+
+
+def _rounding_error(problem: Problem, scores: Floats, intercept: float, coef: Floats) -> float:
+    """What rounding may hide in sums over a kernel, and in regression's loss at a large C."""
+    hinges = hinges_of(problem)
+    in_kernel = 0.0 if problem.is_linear else float(problem.kernel.diagonal(problem.X) @ coef**2)
+    if problem.task != "regression":
+        return _ROUNDING * in_kernel
+    summed = math.sqrt(in_kernel) * radius(problem) if in_kernel else 0.0
+    doubt = _ROUNDING * (np.abs(hinges.per_term(scores)) + abs(intercept) + summed)
+    hidden = np.clip(hinges.violations(scores, intercept) + doubt, 0.0, doubt)
+    return _ROUNDING * in_kernel + float(hinges.cost @ hidden)
 
 
 def _is_zero(upper: float, lower: float, scale: float) -> bool:

@@ -83,6 +83,11 @@ def central_path(
         steps.aim_at((predicted / gap) ** 3 * gap / (2 * n), point, step, length, goal)
         change = newton_step(violation + goal[0] - goal[1])
         length = min(1.0, _TO_BOUNDARY * steps.longest_step(point, step))
+        if steps.complementarity(point, step, length) > gap:
+            # Mehrotra's step is a heuristic, and can cycle. Fall back on a cautious, plain one.
+            steps.aim_at(0.5 * gap / (2 * n), point, step, 0.0, goal)
+            change = newton_step(violation + goal[0] - goal[1])
+            length = min(1.0, 0.7 * steps.longest_step(point, step))
         if not (length > 1e-12 and np.isfinite(change.intercept)):
             break
 

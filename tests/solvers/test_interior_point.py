@@ -88,3 +88,18 @@ def test_a_system_too_large_for_memory_or_for_the_time_is_not_started():
 def test_one_class_far_from_the_origin(kernel):
     X = np.random.default_rng(0).normal(size=(60, 5)) + 1000
     assert status(Problem(X, task="one-class", kernel=kernel), 1e-6) == "certified"
+
+
+def test_tiny_problems_with_lopsided_weights_do_not_cycle():
+    for seed in range(400, 600):
+        rng = np.random.default_rng(seed)
+        n, kernel = rng.integers(2, 8), Gaussian(1.0) if seed % 2 else None
+        X, C, weights = rng.normal(size=(n, 3)), 10 ** rng.uniform(-2, 3), rng.uniform(-3, 3, n)
+        problem = Problem(X, np.arange(n) % 2, C, kernel=kernel, sample_weight=10**weights)
+        assert status(problem, 1e-8) == "certified", seed
+
+
+def test_a_loss_that_rounding_could_hide_is_not_certified():
+    # One ulp of y costs C·2e-10 = 2, which is more than the whole optimum of 0.5.
+    problem = Problem([[0.0], [1.0]], [1e6, 1e6 + 1], 1e10, task="regression", epsilon=0)
+    assert status(problem, 1e-6) == "inaccurate"
