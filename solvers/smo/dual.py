@@ -14,6 +14,7 @@ import numpy as np
 
 from svmbench.solvers.interface import Floats, Indices, Problem, hinges_of
 from svmbench.solvers.interface.bounds import hard_margin_cost
+from svmbench.solvers.interface.jit import compiled
 
 
 @dataclass(eq=False)
@@ -38,9 +39,7 @@ class Dual:
 
     def violations(self, residual: Floats, intercept: float) -> Floats:
         """How far each term breaks its condition. Negative: how firmly it rests on a bound."""
-        excess = residual - intercept
-        rising = np.where(self.beta < self.high, excess, -np.inf)
-        return np.maximum(rising, np.where(self.beta > self.low, -excess, -np.inf))
+        return _violations(self.beta, self.low, self.high, residual, intercept)
 
     def intercept(self, residual: Floats) -> float:
         """An estimate of γ: the free terms' median residual, or the middle of what is allowed."""
@@ -51,8 +50,7 @@ class Dual:
 
     def gap(self, residual: Floats, intercept: float) -> float:
         """Primal minus dual, which is each violation times the room left to act on it."""
-        excess = residual - intercept
-        return float((np.where(excess > 0, self.high, self.low) - self.beta) @ excess)
+        return _gap(self.beta, self.low, self.high, residual, intercept)
 
     @property
     def free(self) -> np.ndarray:
@@ -85,3 +83,24 @@ class Dual:
 def is_rounding_error(violation: float, scores: Floats) -> bool:
     """Whether a violation is too small for float64 to tell from none."""
     return bool(violation <= 4e-16 * np.abs(scores).max())
+
+
+@compiled
+def _violations(
+    beta: Floats, low: Floats, high: Floats, residual: Floats, intercept: float
+) -> Floats:
+    violations = np.empty(len(beta))
+    for k in range(len(beta)):
+        excess = residual[k] - intercept
+        rising = excess if beta[k] < high[k] else -np.inf
+        violations[k] = max(rising, -excess if beta[k] > low[k] else -np.inf)
+    return violations
+
+
+@compiled
+def _gap(beta: Floats, low: Floats, high: Floats, residual: Floats, intercept: float) -> float:
+    gap = 0.0
+    for k in range(len(beta)):
+        excess = residual[k] - intercept
+        gap += max((high[k] - beta[k]) * excess, (low[k] - beta[k]) * excess)
+    return gap

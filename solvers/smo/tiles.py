@@ -10,10 +10,11 @@ import numpy as np
 
 from svmbench.solvers._rows import Rows, prefetch
 from svmbench.solvers.interface import Floats, Indices
-from svmbench.solvers.interface.jit import compiled
+from svmbench.solvers.interface.jit import compiled, inlined
 from svmbench.solvers.smo.bits import exp2
-from svmbench.solvers.smo.products import TILE, Reals, multiply, prepare
+from svmbench.solvers.smo.products import TILE, Reals, load_tile, multiply, prepare
 
+_STRIP = 128  # rows of a tile at a time
 _CACHE_LINE = 64  # bytes
 
 
@@ -40,40 +41,51 @@ def add_kernel_rows(
 
     Row a is also written to store[slots[a]], unless that slot is negative.
     """
-    buffers = prepare(formula.rows, formula.n_features, chosen)
-    products = np.zeros((len(chosen), TILE), formula.bias.dtype)
-    bias = np.zeros(TILE, formula.bias.dtype)
-    base, sums = np.zeros_like(bias), np.zeros_like(bias)
+    buffers, tile = prepare(formula.rows, formula.n_features, chosen), columns[:0]
+    products = np.empty((_STRIP, TILE), store.dtype)
+    bias, sums = np.empty(TILE, store.dtype), np.empty(TILE, store.dtype)
     for first in range(start, stop, TILE):
-        width = min(TILE, stop - first)
-        multiply(formula.rows, chosen, buffers, columns[first : first + width], products)
-        for c in range(width):
-            bias[c], sums[c] = formula.bias[columns[first + c]], 0
+        previous, tile = tile, columns[first : min(first + TILE, stop)]
+        load_tile(formula.rows, buffers, previous, tile)
+        for c in range(len(tile)):
+            bias[c], sums[c] = formula.bias[tile[c]], 0
         for a in range(len(chosen)):
-            own_bias, factor = formula.bias[chosen[a]], factors[a]
+            if a % _STRIP == 0:
+                multiply(formula.rows, buffers, chosen, a, products[: len(chosen) - a])
             if slots[a] >= 0:  # fetch the row's place in the store while its values are computed
-                for c in range(0, width, _CACHE_LINE // store.itemsize):
+                for c in range(0, len(tile), _CACHE_LINE // store.itemsize):
                     prefetch(store, slots[a] * store.shape[1] + first + c)
-            if formula.degree == 0:
-                for c in range(width):
-                    value = exp2(products[a, c] + own_bias + bias[c])
-                    products[a, c] = value
-                    sums[c] += factor * value
-            else:
-                for c in range(width):
-                    products[a, c] += own_bias + bias[c]
-                    base[c] = products[a, c]
-                for _ in range(formula.degree - 1):
-                    for c in range(width):
-                        products[a, c] *= base[c]
-                for c in range(width):
-                    sums[c] += factor * products[a, c]
+            values = products[a % _STRIP, : len(tile)]
+            _finish(values, formula.bias[chosen[a]], bias, formula.degree, factors[a], sums)
             if slots[a] >= 0:
                 kept = store[slots[a], first:]
-                for c in range(width):
-                    kept[c] = products[a, c]
-        for c in range(width):
+                for c in range(len(tile)):
+                    kept[c] = values[c]
+        for c in range(len(tile)):
             total[first + c] += sums[c]
+
+
+@inlined
+def _finish(
+    values: Reals, own_bias: float, bias: Reals, degree: int, factor: float, sums: Reals
+) -> None:
+    """Turn inner products into kernel values in place, and add `factor` times them to the sums."""
+    if degree == 0:
+        for c in range(len(values)):
+            values[c] = exp2(values[c] + own_bias + bias[c])
+            sums[c] += factor * values[c]
+    else:
+        for c in range(len(values)):
+            values[c] = _power(values[c] + own_bias + bias[c], degree)
+            sums[c] += factor * values[c]
+
+
+@inlined
+def _power(base: float, degree: int) -> float:
+    """The common degrees by hand, because a general power is a loop and does not vectorise."""
+    if degree <= 2:
+        return base * base if degree == 2 else base
+    return base * base * base if degree == 3 else base**degree
 
 
 @compiled
@@ -82,7 +94,12 @@ def add_stored_rows(
 ) -> None:
     """total[c] += Σₐ factors[a]·store[slots[a], c] for c from start to stop."""
     sums = np.zeros(stop - start, store.dtype)
-    for a in range(len(slots)):
+    paired = len(slots) - len(slots) % 2
+    for a in range(0, paired, 2):  # two streams from memory arrive faster than one
+        row, other = store[slots[a], start:stop], store[slots[a + 1], start:stop]
+        for c in range(len(sums)):
+            sums[c] += factors[a] * row[c] + factors[a + 1] * other[c]
+    for a in range(paired, len(slots)):
         row, factor = store[slots[a], start:stop], factors[a]
         for c in range(len(sums)):
             sums[c] += factor * row[c]

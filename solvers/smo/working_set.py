@@ -30,13 +30,16 @@ def choose_working_set(
     drawn = rng.choice(violators, n_random, replace=False, shuffle=False)
 
     each_way = (places - n_random) // 2
-    rising = _largest(excess, np.flatnonzero(dual.beta < dual.high), each_way)
-    falling = _largest(-excess, np.flatnonzero(dual.beta > dual.low), each_way)
-    fresh = np.setdiff1d(np.concatenate([drawn, rising, falling]), kept)
-    return np.concatenate([fresh, kept])  # newest first, so that the oldest are dropped first
+    fresh = np.zeros(len(excess), bool)
+    fresh[drawn] = True
+    fresh[_largest(excess, dual.beta < dual.high, each_way)] = True
+    fresh[_largest(-excess, dual.beta > dual.low, each_way)] = True
+    fresh[kept] = False
+    return np.append(np.flatnonzero(fresh), kept)  # newest first, so the oldest are dropped first
 
 
-def _largest(values: Floats, candidates: Indices, count: int) -> Indices:
+def _largest(values: Floats, allowed: np.ndarray, count: int) -> Indices:
+    candidates = np.flatnonzero(allowed)
     if len(candidates) <= count:
         return candidates
     return candidates[np.argpartition(values[candidates], -count)[-count:]]
