@@ -23,8 +23,12 @@ lint: $(INSTALLED)  ## ruff on all code, strict mypy on the source
 package: $(INSTALLED)  ## install from the wheel and from git, and run outside the checkout
 	.ci/check-package $(BIN)/python
 
-publish: $(INSTALLED)  ## run the standard suite into results/
+publish: $(INSTALLED)  ## run the standard and large suites into results/
+	$(BIN)/python -m pip install --quiet --constraint pins.txt --editable ".[intelex]"
 	$(BIN)/svmbench run --suite standard --out results
+	mv results/report.md results/README.md
+	$(BIN)/svmbench run --suite large --out results/large
+	mv results/large/report.md results/large/README.md
 
 pins:  ## rewrite pins.txt with the newest versions that pyproject.toml allows
 	$(PYTHON) -m venv --clear build/pins
