@@ -2,8 +2,8 @@
 
 from svmbench.datasets.dataset import DataError, Dataset, ReadOptions, Scale, Task, TooFewRowsError
 from svmbench.datasets.feature_maps import landmark_features, paraboloid_features
-from svmbench.datasets.loading import Entry, catalogue, load
-from svmbench.datasets.sampling import split
+from svmbench.datasets.loading import Entry, catalogue, load, load_split
+from svmbench.datasets.scaling import Scaling
 
 __all__ = [
     "DataError",
@@ -11,11 +11,12 @@ __all__ = [
     "Entry",
     "ReadOptions",
     "Scale",
+    "Scaling",
     "Task",
     "TooFewRowsError",
     "catalogue",
     "landmark_features",
     "load",
+    "load_split",
     "paraboloid_features",
-    "split",
 ]

@@ -4,7 +4,7 @@ import difflib
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -23,8 +23,8 @@ from svmbench.datasets.dataset import (
 from svmbench.datasets.downloads import DOWNLOADS, fetch
 from svmbench.datasets.generators import GENERATORS
 from svmbench.datasets.memory import require_memory
-from svmbench.datasets.sampling import subsample
-from svmbench.datasets.scaling import rescale, scale_warnings
+from svmbench.datasets.sampling import split, subsample
+from svmbench.datasets.scaling import Scaling, rescale, scale_warnings
 
 DEFAULT_SIZE = 1_000
 _ALIASES = {"overlapping": "blobs"}
@@ -54,7 +54,19 @@ def catalogue() -> list[Entry]:
     ]
 
 
-def load(
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    training: Dataset
+    heldout: Dataset | None
+    scaling: Scaling | None  # already applied to both
+
+
+def load(source: str, **choices: Any) -> Dataset:
+    """The training rows of `load_split`."""
+    return load_split(source, **choices).training
+
+
+def load_split(
     source: str,
     *,
     task: Task = "classification",
@@ -63,11 +75,13 @@ def load(
     seed: int = 0,
     scale: Scale | None = None,
     options: ReadOptions = _NO_OPTIONS,
-) -> Dataset:
+    holdout: float = 0.0,
+) -> Loaded:
     """Read the file `source` or, if there is none, the data set of that name.
 
     A generator makes `size` rows of `n_features` columns. Of other data, `size` takes a nested,
-    stratified subsample. `scale=None` is the set's default.
+    stratified subsample. `scale=None` is the set's default. The share `holdout` of those rows
+    is kept out, and has no say in the scaling.
     """
     _check_arguments(task, size, seed, scale)
     path = Path(os.path.expanduser(source))
@@ -97,13 +111,24 @@ def load(
         warnings += (f"{name}: {ignored} apply to files only, and were ignored",)
     if name not in GENERATORS and scale in (None, "none"):
         warnings += scale_warnings(dataset)
+    dataset = replace(dataset, warnings=warnings)
+    if holdout:
+        return _with_holdout(subsample(dataset, size, seed), holdout, seed, scale or "none")
     # Scaling comes first, so that a row is the same point in every subsample.
-    dataset = rescale(replace(dataset, warnings=warnings), scale or "none")
-    dataset = dataset if size is None else subsample(dataset, size, seed)
-    if name in GENERATORS:
-        return dataset
-    # The reader's cache keeps the originals.
-    return replace(dataset, X=dataset.X.copy(), y=None if dataset.y is None else dataset.y.copy())
+    dataset, scaling = rescale(dataset, scale or "none")
+    dataset = subsample(dataset, size, seed)
+    if name not in GENERATORS:  # the reader's cache keeps the originals
+        y = None if dataset.y is None else dataset.y.copy()
+        dataset = replace(dataset, X=dataset.X.copy(), y=y)
+    return Loaded(dataset, None, scaling)
+
+
+def _with_holdout(dataset: Dataset, holdout: float, seed: int, scale: Scale) -> Loaded:
+    training, heldout = split(dataset, holdout, seed)
+    training, scaling = rescale(training, scale)
+    if scaling is not None:
+        heldout = replace(heldout, X=scaling.apply(heldout.X))
+    return Loaded(training, heldout, scaling)
 
 
 def _check_arguments(task: Task, size: int | None, seed: int, scale: Scale | None) -> None:

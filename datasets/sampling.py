@@ -8,17 +8,17 @@ from numpy.typing import NDArray
 from svmbench.datasets.dataset import DataError, Dataset, TooFewRowsError, counted
 
 
-def subsample(dataset: Dataset, size: int, seed: int) -> Dataset:
-    """`size` rows. For one seed, each sample contains every smaller one."""
+def subsample(dataset: Dataset, size: int | None, seed: int) -> Dataset:
+    """`size` rows, or all. For one seed, each sample contains every smaller one."""
     n = dataset.X.shape[0]
+    if size is None or size == n:
+        return dataset
     if size > n:
         raise TooFewRowsError(
             f"{dataset.name} has {counted(n, 'row')}, fewer than the {size:,} asked for; "
             f"give --sizes of at most {n}",
             n,
         )
-    if size == n:
-        return dataset
     return _take(dataset, _stratified_order(dataset, seed)[:size], "subsample")
 
 

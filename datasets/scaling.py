@@ -1,6 +1,7 @@
 """Put columns on one scale, or warn that they are not."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 
@@ -11,31 +12,63 @@ _STALLING_RATIO = 1_000
 _STALLING_SPREAD = 1_000
 
 
-def rescale(dataset: Dataset, scale: Scale) -> Dataset:
-    """Mean 0 and variance 1 ("standard"), or the range [0, 1] ("minmax").
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """x ↦ (x − low) / span / deviation − mean, with one value of each for every column.
 
-    Shifting would fill in every zero, so data that is mostly zeros is only divided.
+    The range is taken out first, so that a variance can neither overflow nor underflow.
     """
-    if scale == "none":
-        return dataset
-    X = dataset.X
-    if not isinstance(X, np.ndarray) and 2 * X.nnz >= X.shape[0] * X.shape[1]:
-        X = X.toarray()
-    low, high = _extremes(X)
-    # The range goes first in either case, so that the variance cannot overflow or underflow.
-    X = _divided(X - low if isinstance(X, np.ndarray) else X.copy(), high - low)
-    if scale == "standard":
-        X = _divided(X, np.where(low < high, _deviation(X), 0.0))
 
-    if not isinstance(X, np.ndarray):
+    low: Floats
+    span: Floats
+    deviation: Floats
+    mean: Floats
+
+    @classmethod
+    def fit(cls, X: Matrix, scale: Literal["standard", "minmax"]) -> Self:
+        """To mean 0 and variance 1 ("standard"), or to the range [0, 1] ("minmax").
+
+        Shifting would fill in every zero, so data that is mostly zeros is only divided.
+        """
+        X = _dense_unless_mostly_zeros(X)
+        is_shifted = isinstance(X, np.ndarray)
+        low, high = _extremes(X)
+        zeros, ones = np.zeros_like(low), np.ones_like(low)
+        scaling = cls(low if is_shifted else zeros, _divisors(high - low), ones, zeros)
+        if scale == "minmax":
+            return scaling
+        X = scaling.apply(X)
+        deviation = _divisors(np.where(low < high, _deviation(X), 0.0))
+        mean = np.divide(X, deviation, out=X).mean(axis=0) if is_shifted else zeros
+        return replace(scaling, deviation=deviation, mean=mean)
+
+    def apply(self, X: Matrix) -> Matrix:
+        """A scaled copy of any rows with these columns. Sparse rows stay so, unless shifted."""
+        if not isinstance(X, np.ndarray):
+            if not (self.low.any() or self.mean.any()):
+                X = X.copy()
+                X.data = X.data / self.span[X.indices] / self.deviation[X.indices]
+                return X
+            X = X.toarray()
+        X = X - self.low
+        X /= self.span
+        X /= self.deviation
+        X -= self.mean
+        return X
+
+
+def rescale(dataset: Dataset, scale: Scale) -> tuple[Dataset, Scaling | None]:
+    """The rows scaled by their own statistics, and the scaling, for rows that come later."""
+    if scale == "none":
+        return dataset, None
+    X = _dense_unless_mostly_zeros(dataset.X)
+    scaling = Scaling.fit(X, scale)
+    if isinstance(X, np.ndarray):
+        done = "standardised" if scale == "standard" else "scaled to [0, 1]"
+    else:
         unit = "variance" if scale == "standard" else "range"
         done = f"scaled to unit {unit}, but not shifted, so that it stays sparse"
-    elif scale == "standard":
-        X -= X.mean(axis=0)
-        done = "standardised"
-    else:
-        done = "scaled to [0, 1]"
-    return replace(dataset, X=X, summary=f"{dataset.summary}; {done}")
+    return replace(dataset, X=scaling.apply(X), summary=f"{dataset.summary}; {done}"), scaling
 
 
 def scale_warnings(dataset: Dataset) -> tuple[str, ...]:
@@ -67,14 +100,15 @@ def scale_warnings(dataset: Dataset) -> tuple[str, ...]:
     return (f"{dataset.name}: {cause}, which can stall solvers; try --scale standard",)
 
 
-def _divided(X: Matrix, spread: Floats) -> Matrix:
-    """X, with each column divided in place by its spread. Constant columns are left alone."""
-    spread = np.where(spread > 0, spread, 1.0)
-    if isinstance(X, np.ndarray):
-        X /= spread
-    else:
-        X.data /= spread[X.indices]
-    return X
+def _dense_unless_mostly_zeros(X: Matrix) -> Matrix:
+    if isinstance(X, np.ndarray) or 2 * X.nnz < X.shape[0] * X.shape[1]:
+        return X
+    return X.toarray()
+
+
+def _divisors(spread: Floats) -> Floats:
+    """A constant column is divided by 1."""
+    return np.where(spread > 0, spread, 1.0)
 
 
 def _used_columns(X: Matrix) -> tuple[Matrix, np.ndarray]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from svmbench import datasets
-from svmbench.datasets import Dataset, ReadOptions
+from svmbench.datasets import Dataset, ReadOptions, Scaling
 from svmbench.solvers.interface import Gaussian, Kernel, Matrix, Polynomial, Problem, Task
 
 
@@ -37,10 +37,11 @@ class Prepared:
     dataset: Dataset  # the training rows, before any feature map
     heldout: Dataset | None
     problem: Problem
+    scaling: Scaling | None  # from the source's values to those of `dataset` and `heldout`
 
 
 def prepare(recipe: Recipe) -> Prepared:
-    dataset = datasets.load(
+    loaded = datasets.load_split(
         recipe.source,
         task=recipe.task,
         size=recipe.size,
@@ -48,11 +49,9 @@ def prepare(recipe: Recipe) -> Prepared:
         seed=recipe.seed,
         scale=recipe.scale,
         options=recipe.read,
+        holdout=recipe.holdout,
     )
-    heldout = None
-    if recipe.holdout:
-        dataset, heldout = datasets.split(dataset, recipe.holdout, recipe.seed)
-    weight = recipe.class_weight
+    dataset, weight = loaded.training, recipe.class_weight
     problem = Problem(
         map_features(recipe, dataset, dataset.X),
         dataset.y,
@@ -63,7 +62,7 @@ def prepare(recipe: Recipe) -> Prepared:
         epsilon=recipe.epsilon,
         nu=recipe.nu,
     )
-    return Prepared(recipe, dataset, heldout, problem)
+    return Prepared(recipe, dataset, loaded.heldout, problem, loaded.scaling)
 
 
 def map_features(recipe: Recipe, training: Dataset, X: Matrix) -> Matrix:

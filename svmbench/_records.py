@@ -82,6 +82,7 @@ class Record:
     n_inside: int | None = None
     n_misclassified: int | None = None
     heldout_error: float | None = None  # share misclassified, where rows were held out
+    heldout_rmse: float | None = None  # its counterpart for regression, in the units of y
 
     # Cost.
     seconds: float | None = None  # the median of the repeats

@@ -109,5 +109,5 @@ def _rows(name: str) -> tuple[Any, Any]:
     # Not `datasets.load`, which would prefer a file of that name in the working folder.
     bundled = BUNDLED[name]
     rows = bundled.read()
-    dataset = rescale(datasets.Dataset(name, np.array(rows.X, order="C"), rows.y), bundled.scale)
+    dataset, _ = rescale(datasets.Dataset(name, np.array(rows.X, order="C"), rows.y), bundled.scale)
     return dataset.X, dataset.y

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from svmbench._harness.machine import hardware, versions
-from svmbench._harness.recording import Result, heldout_error, problem_record, result_of
+from svmbench._harness.recording import Result, problem_record, result_of, with_heldout_error
 from svmbench._harness.study import Cell
 from svmbench._harness.timing import time_solver
 from svmbench._harness.worker import Worker
@@ -60,8 +60,8 @@ def _measure(job: Job, cell: Cell, record: Record, worker: Worker) -> Result:
     result = result_of(record, problem, timing)
     if result.answer is None or timing.attempt.solution is None:
         return result
-    error = heldout_error(job.prepared, timing.attempt.solution)
-    return replace(result, record=replace(result.record, heldout_error=error))
+    record = with_heldout_error(result.record, job.prepared, timing.attempt.solution)
+    return replace(result, record=record)
 
 
 def rules_out(done: Record, waiting: Record) -> bool:

@@ -77,13 +77,15 @@ def result_of(record: Record, problem: Problem, timing: Timing) -> Result:
     return Result(record, Answer.of(problem, solution, certificate))
 
 
-def heldout_error(prepared: Prepared, solution: Solution) -> float | None:
+def with_heldout_error(record: Record, prepared: Prepared, solution: Solution) -> Record:
     rows = prepared.heldout
-    if rows is None or prepared.problem.task != "classification":
-        return None
+    if rows is None or rows.y is None:  # one-class has nothing to be wrong about
+        return record
     points = map_features(prepared.recipe, prepared.dataset, rows.X)
-    predicted = solution.decision_function(prepared.problem, points) >= 0
-    return float(np.mean(predicted != (np.asarray(rows.y) > 0)))
+    scores = solution.decision_function(prepared.problem, points)
+    if prepared.problem.task == "regression":
+        return replace(record, heldout_rmse=math.dist(scores, rows.y) / math.sqrt(len(scores)))
+    return replace(record, heldout_error=float(np.mean((scores >= 0) != (rows.y > 0))))
 
 
 def with_agreement(problem: Problem, results: Sequence[Result]) -> list[Record]:

@@ -17,8 +17,8 @@ from svmbench.datasets import (
     load,
     paraboloid_features,
     readers,
-    split,
 )
+from svmbench.datasets.sampling import split
 from svmbench.datasets.scaling import rescale
 
 GENERATED = [entry for entry in catalogue() if entry.kind == "generated"]
@@ -156,16 +156,16 @@ def test_split():
 @pytest.mark.parametrize("factor", [1e-200, 1.0, 1e200])
 def test_scaling_survives_constant_and_extreme_columns(factor):
     dataset = Dataset("d", np.array([[1, 0.1], [2, 0.1], [3, 0.1]]) * factor, None)
-    assert np.allclose(rescale(dataset, "minmax").X, [[0, 0], [0.5, 0], [1, 0]])
-    assert np.allclose(rescale(dataset, "standard").X.T, [[-(1.5**0.5), 0, 1.5**0.5], [0, 0, 0]])
+    assert np.allclose(rescale(dataset, "minmax")[0].X, [[0, 0], [0.5, 0], [1, 0]])
+    assert np.allclose(rescale(dataset, "standard")[0].X.T, [[-(1.5**0.5), 0, 1.5**0.5], [0, 0, 0]])
 
 
 @pytest.mark.parametrize("scale", ["standard", "minmax"])
 def test_sparse_scaling_differs_from_dense_only_by_a_shift(scale):
     X = dense(load("sparse", size=40, n_features=12).X)
     X[:, 0], X[:, 1] = 0.0, 0.1
-    scaled = rescale(Dataset("d", csr_array(X), None), scale).X
-    shift = scaled.toarray() - rescale(Dataset("d", X, None), scale).X
+    scaled = rescale(Dataset("d", csr_array(X), None), scale)[0].X
+    shift = scaled.toarray() - rescale(Dataset("d", X, None), scale)[0].X
     assert np.allclose(shift, shift[0])
     assert np.abs(shift).max() < 10
 

@@ -9,13 +9,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVR
 
 from svmbench import InputError, Problem, Settings, compare
 from svmbench._harness import Grid, Study, list_cells, open_store, plan, run_into, run_study
 from svmbench._harness.fingerprints import code_id, plugin_files
 from svmbench._recipe import Recipe
 from svmbench._records import read_records
-from svmbench.datasets import DataError, downloads
+from svmbench.datasets import DataError, downloads, load_split
 
 pytestmark = pytest.mark.usefixtures("shared_worker")
 
@@ -64,6 +67,19 @@ def test_records_are_complete_and_on_disk(tmp_path):
             assert record.status == "certified"
             assert set(record.distances) == {"interior-point", "dual-qp"} - {record.solver}
     assert [(r.solver, r.tol) for r in records if r.as_shipped] == [("dual-qp", 1e-6)]
+
+
+def test_regression_records_the_rmse_of_its_held_out_rows(tmp_path):
+    choices = {"task": "regression", "holdout": 0.25}
+    study = study_of(80, source="diabetes", targets=(1e-9,), **choices)
+    (record,) = run_study(study, tmp_path)
+
+    raw = load_split("diabetes", size=80, scale="none", **choices)
+    model = make_pipeline(StandardScaler(), SVR(kernel="linear", tol=1e-8))
+    errors = model.fit(raw.training.X, raw.training.y).predict(raw.heldout.X) - raw.heldout.y
+    assert record.heldout_rmse == pytest.approx(np.sqrt(np.mean(errors**2)), rel=1e-4)
+    assert record.heldout_error is None
+    assert read_records(tmp_path) == [record]
 
 
 def test_a_time_out_spares_tighter_targets_and_larger_sizes(tmp_path, gives_up):

@@ -127,6 +127,15 @@ def test_landmarks_stand_beside_the_kernel():
     assert list(row.values())[1:] == ["0.5", "10", "1.0%", "4.0%", "12", "3.0%", "10.0%", "30"]
 
 
+def test_regression_shows_its_held_out_rmse():
+    shared = {"task": "regression", "epsilon": 0.1, "kernel_gamma": 2.0, "n_misclassified": None}
+    kernel = cell(kernel="gaussian", heldout_rmse=54.321, **shared)
+    mapped = cell(features="landmarks", heldout_rmse=0.0, **shared)
+    (row,) = rows_of([kernel, mapped], "landmarks")
+    assert (row["kernel held-out"], row["landmarks held-out"]) == ("54.3", "0")
+    assert rows_of([kernel], "optima")[0]["held-out RMSE"] == "54.3"
+
+
 def test_the_map_needs_a_grid_at_each_target_and_gives_it_to_the_certified():
     records = [
         record

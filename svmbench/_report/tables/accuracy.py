@@ -55,6 +55,7 @@ def optima(results: Results) -> Table:
                 *(cells.count(best.n_support), cells.count(best.n_free)),
                 cells.count(best.n_misclassified),
                 cells.number(best.heldout_error, text.percent),
+                cells.rmse(best.heldout_rmse),
             ],
         )
         for case in results.problems
@@ -74,6 +75,7 @@ def optima(results: Results) -> Table:
             "free",
             "misclassified",
             "held-out error",
+            "held-out RMSE",
         ],
         rows=rows,
     )

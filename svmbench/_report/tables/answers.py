@@ -104,7 +104,9 @@ def landmarks(results: Results) -> Table:
     measured = [
         case
         for case in results.problems
-        if case.model.sigma and case.optimum and case.optimum.heldout_error is not None
+        if case.model.sigma
+        and (best := case.optimum)
+        and (best.heldout_error is not None or best.heldout_rmse is not None)
     ]
     rows = []
     for (name, n), cases in grouped(measured, lambda c: (_data_name(c), c.n)).items():
@@ -120,7 +122,8 @@ def landmarks(results: Results) -> Table:
         caption=(
             "Two different problems on the same Gaussian similarities: the kernel SVM penalises "
             "θ′Kθ and the landmark SVM θ′θ. For each, the error on the training rows and on "
-            "held-out rows, and the number of support vectors; over seeds, the mean."
+            "held-out rows, and the number of support vectors; over seeds, the mean. For "
+            "regression the held-out error is the RMSE."
         ),
         group_header="data",
         headers=[
@@ -139,9 +142,11 @@ def _data_name(case: Case) -> str:
 
 def _errors(seeds: list[Record]) -> list[Cell]:
     wrong = (r.n_misclassified / r.n_samples for r in seeds if r.n_misclassified is not None)
+    error = cells.number(_mean(record.heldout_error for record in seeds), text.percent)
+    rmse = _mean(record.heldout_rmse for record in seeds)
     return [
         cells.number(_mean(wrong), text.percent),
-        cells.number(_mean(record.heldout_error for record in seeds), text.percent),
+        error if rmse is None else cells.rmse(rmse),
         cells.count(_mean(record.n_support for record in seeds)),
     ]
 

@@ -24,6 +24,10 @@ def small(value: float | None) -> Cell:
     return number(value, text.bound)
 
 
+def rmse(value: float | None) -> Cell:
+    return number(value, lambda known: text.significant(known, 3))
+
+
 def target(tol: float) -> Cell:
     return Cell(text.target(tol), tol)
 
