@@ -4,7 +4,7 @@ import pytest
 
 from svmbench._check import describe, failures, run_gate
 from svmbench._harness import Worker
-from svmbench.solvers._registry import solver_names
+from svmbench._registry import solver_names
 
 
 @pytest.fixture(scope="module")

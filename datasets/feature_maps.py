@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from svmbench.datasets.dataset import Floats, Matrix
-from svmbench.datasets.memory import require_memory
+from svmbench._problem.memory import require_memory
+from svmbench.datasets.dataset import DataError, Floats, Matrix
 
 
 def landmark_features(X: Matrix, landmarks: Matrix, kernel_gamma: float) -> Floats:
     """Each row's similarity exp(−kernel_gamma·‖x − l‖²) to each landmark l."""
     n, m = X.shape[0], landmarks.shape[0]
     require_memory(
-        n * m,
+        8 * n * m,
         f"the similarities of {n:,} rows to {m:,} landmarks",
         "use fewer rows (--sizes), or --kernel gaussian in place of --features landmarks",
+        DataError,
     )
     from sklearn.metrics.pairwise import rbf_kernel
 

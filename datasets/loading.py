@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from svmbench._problem.memory import require_memory
 from svmbench.datasets.bundled import BUNDLED
 from svmbench.datasets.dataset import (
     DataError,
@@ -22,7 +23,6 @@ from svmbench.datasets.dataset import (
 )
 from svmbench.datasets.downloads import DOWNLOADS, fetch
 from svmbench.datasets.generators import GENERATORS
-from svmbench.datasets.memory import require_memory
 from svmbench.datasets.sampling import split, subsample
 from svmbench.datasets.scaling import Scaling, rescale, scale_warnings
 
@@ -169,7 +169,12 @@ def _generate(name: str, task: Task, n: int, n_features: int | None, seed: int) 
         raise DataError(
             f"{name} cannot have {d} features; ask for {generator.min_features} or more"
         )
-    require_memory(generator.stored_values(n, d), f"{name} at {n:,} × {d:,}", "use smaller --sizes")
+    require_memory(
+        8 * generator.stored_values(n, d),
+        f"{name} at {n:,} × {d:,}",
+        "use smaller --sizes",
+        DataError,
+    )
     X, y = generator.make(np.random.default_rng(seed), n, d)
     classes = ("-1", "1") if generator.task == "classification" else None
     return _for_task(name, X, y, classes, task, f"generated from seed {seed}")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from svmbench.solvers.interface import Problem
+from svmbench._problem import Problem
 
 _SMALL_SYSTEM = 1000  # an interior-point step factors a matrix with this many rows quickly
 _STIFF = 100  # from about this C·K(x, x), SMO needs many small steps to move an α

@@ -22,8 +22,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmbench.solvers._rows import Rows, entry, prefetch_row, rows_of, span
-from svmbench.solvers.interface import (
+from svmbench._duality import on_centred_features
+from svmbench._duality.bounds import relative_gap, zero_objective_scale
+from svmbench._duality.objectives import dual_objective, repair
+from svmbench._duality.recovery import assemble, best_fit
+from svmbench._numerics.jit import compiled, inlined
+from svmbench._numerics.rows import Rows, entry, prefetch_row, rows_of, span
+from svmbench._problem import (
     KERNELS,
     TASKS,
     Claim,
@@ -36,14 +41,9 @@ from svmbench.solvers.interface import (
     Solution,
     SolverInfo,
     hinges_of,
-    on_centred_features,
     stopping_gap,
 )
-from svmbench.solvers.interface.bounds import relative_gap, zero_objective_scale
-from svmbench.solvers.interface.jit import compiled, inlined
-from svmbench.solvers.interface.memory import require_memory
-from svmbench.solvers.interface.objectives import dual_objective, repair
-from svmbench.solvers.interface.recovery import assemble, best_fit
+from svmbench._problem.memory import require_memory
 
 INFO = SolverInfo(
     description="subgradient descent on the hinge form, with iterate averaging",
@@ -198,7 +198,7 @@ def _data_matrix(problem: Problem) -> Matrix:
     """X, or K: the matrix whose row i is added to `Iterate.model` when αᵢ grows."""
     if problem.is_linear:
         return problem.X
-    require_memory(8 * problem.n_samples**2, "subgradient", "the kernel matrix")
+    require_memory(8 * problem.n_samples**2, "the kernel matrix for subgradient")
     return problem.kernel.matrix(problem.X, problem.X)
 
 

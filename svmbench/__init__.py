@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from svmbench._check import check_solver
+    from svmbench._diagnosis import certify
     from svmbench._harness import compare
     from svmbench._judge import Certificate
-    from svmbench._models import certify
-    from svmbench.solvers._registry import get_solver
-    from svmbench.solvers.interface import (
+    from svmbench._problem import (
         Gaussian,
         InputError,
         Polynomial,
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
         SolverInfo,
         UnsupportedError,
     )
+    from svmbench._registry import get_solver
 
 __all__ = [
     "Certificate",
@@ -44,17 +44,17 @@ __all__ = [
 # Names load on first use, so that the command line starts without NumPy.
 _HOMES = {
     "Certificate": "_judge",
-    "certify": "_models",
+    "certify": "_diagnosis",
     "check_solver": "_check",
     "compare": "_harness",
-    "get_solver": "solvers._registry",
+    "get_solver": "_registry",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'svmbench' has no attribute {name!r}")
-    return getattr(import_module(f"svmbench.{_HOMES.get(name, 'solvers.interface')}"), name)
+    return getattr(import_module(f"svmbench.{_HOMES.get(name, '_problem')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from svmbench import datasets
+from svmbench._problem import Gaussian, Kernel, Matrix, Polynomial, Problem, Task
 from svmbench.datasets import Dataset, ReadOptions, Scaling
-from svmbench.solvers.interface import Gaussian, Kernel, Matrix, Polynomial, Problem, Task
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from svmbench._judge import Status
-from svmbench.solvers.interface import InputError
+from svmbench._problem import InputError
 
 FORMAT_VERSION = 1
 RECORDS_FILE = "records.jsonl"

@@ -11,8 +11,8 @@ from typing import IO, Any
 
 import numpy as np
 
+from svmbench._problem.memory import require_memory
 from svmbench.datasets.dataset import DataError, Matrix, counted
-from svmbench.datasets.memory import require_memory
 from svmbench.datasets.readers import limits
 from svmbench.datasets.readers.columns import Column, ColumnBuilder, Origin, Table, listing
 from svmbench.datasets.readers.header import Row, extent
@@ -43,7 +43,7 @@ def read_zip(stream: IO[bytes], name: str, drop_ragged: bool) -> Table | Labelle
     with _reading(name, ".npz or xlsx"), zipfile.ZipFile(stream) as archive:
         sizes = {member.filename: member.file_size for member in archive.infolist()}
     limits.check_bytes(name, sum(sizes.values()))
-    require_memory(sum(sizes.values()) // 8, name, limits.FEWER_ROWS)
+    require_memory(sum(sizes.values()), name, limits.FEWER_ROWS, DataError)
     stream.seek(0)
     if "xl/workbook.xml" in sizes:
         return _read_xlsx(stream, name, drop_ragged)
@@ -80,7 +80,7 @@ def read_mat(stream: IO[bytes], name: str) -> LabelledMatrix:
             limits.check_features(name, shape[-1])
             if kind != "sparse":
                 limits.check_bytes(name, 8 * math.prod(shape))
-                require_memory(math.prod(shape), name, limits.FEWER_ROWS)
+                require_memory(8 * math.prod(shape), name, limits.FEWER_ROWS, DataError)
         variables = loadmat(stream, variable_names=wanted, spmatrix=False)
         y = variables.get(y_name)
         if y_name and contents[y_name][1] == "cell":
@@ -118,7 +118,7 @@ def _labelled(X: Matrix, y: Any, name: str) -> LabelledMatrix:
         X = csr_array(X, dtype=np.float64)
         X.sum_duplicates()
     else:
-        require_memory(n * d, name, limits.FEWER_ROWS)
+        require_memory(8 * n * d, name, limits.FEWER_ROWS, DataError)
         X = np.ascontiguousarray(X, dtype=np.float64)
     origin = Origin(name, "row", np.arange(1, n + 1))
     if y is None:
@@ -154,7 +154,7 @@ def read_parquet(stream: IO[bytes], name: str) -> Table:
         limits.check_rows(name, n)
         limits.check_columns(name, d)
         limits.check_bytes(name, max(8 * n * d, sum(group.total_byte_size for group in groups)))
-        require_memory(2 * n * d, name, limits.FEWER_ROWS)
+        require_memory(8 * 2 * n * d, name, limits.FEWER_ROWS, DataError)
         if n == 0 or d == 0:
             raise no_rows(name)
         data = file.read(use_threads=False)

@@ -7,8 +7,8 @@ from itertools import chain, islice
 
 import numpy as np
 
+from svmbench._problem.memory import require_memory
 from svmbench.datasets.dataset import DataError, counted
-from svmbench.datasets.memory import require_memory
 from svmbench.datasets.readers import limits
 from svmbench.datasets.readers.columns import Column, ColumnBuilder, Origin, Table
 from svmbench.datasets.readers.header import (
@@ -68,7 +68,7 @@ def build_table(rows: Iterable[Row], layout: Layout, source: Source) -> Table:
     while block := list(islice(even, max(_MIN_BLOCK_ROWS, _BLOCK_CELLS // width))):
         n_rows += len(block)
         limits.check_rows(source.name, n_rows)
-        require_memory(n_rows * width, source.name, limits.FEWER_ROWS)
+        require_memory(8 * n_rows * width, source.name, limits.FEWER_ROWS, DataError)
         numbers.append(np.array([number for number, _ in block]))
         text = "\n".join(["\n".join(cells) for _, cells in block])
         mark = decimal_mark(text, mark)

@@ -11,8 +11,8 @@ from itertools import islice
 import numpy as np
 from scipy.sparse import csr_array
 
+from svmbench._problem.memory import require_memory
 from svmbench.datasets.dataset import DataError, Floats
-from svmbench.datasets.memory import require_memory
 from svmbench.datasets.readers import limits
 from svmbench.datasets.readers.columns import ColumnBuilder, Origin
 from svmbench.datasets.readers.matrices import LabelledMatrix
@@ -61,7 +61,7 @@ def read_svmlight(lines: Iterable[tuple[int, str]], name: str) -> LabelledMatrix
         value_blocks.append(pairs[:, 1].copy())
         n_entries += len(pairs)
         limits.check_rows(name, len(numbers))
-        require_memory(2 * n_entries, name, limits.FEWER_ROWS)
+        require_memory(8 * 2 * n_entries, name, limits.FEWER_ROWS, DataError)
     if not numbers:
         raise no_rows(name)
 

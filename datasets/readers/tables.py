@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from svmbench._problem.memory import require_memory
 from svmbench.datasets.dataset import (
     DataError,
     Dataset,
@@ -14,7 +15,6 @@ from svmbench.datasets.dataset import (
     counted,
     summarise,
 )
-from svmbench.datasets.memory import require_memory
 from svmbench.datasets.readers.columns import Column, Mask, Origin, Table, listing
 from svmbench.datasets.readers.labels import encode, find_label
 from svmbench.datasets.readers.spelling import PLACEHOLDERS, fold, kind_of, quote
@@ -220,7 +220,9 @@ def _stack(
     categories = {column: column.take(keep).categories() for column in one_hot}
     n = int(keep.sum())
     d = sum(len(categories[column].names) if column in categories else 1 for column in features)
-    require_memory(n * d, f"{name} at {n:,} × {d:,}", "--drop columns, or save fewer rows")
+    require_memory(
+        8 * n * d, f"{name} at {n:,} × {d:,}", "--drop columns, or save fewer rows", DataError
+    )
     X = np.zeros((n, d))
     names: list[str] = []
     for column in features:

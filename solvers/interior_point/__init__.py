@@ -19,20 +19,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from svmbench.solvers._progress import Progress
-from svmbench.solvers.interface import (
-    KERNELS,
-    TASKS,
-    Problem,
-    Settings,
-    Solution,
-    SolverInfo,
-    hinges_of,
-    on_centred_features,
-    recover,
-)
-from svmbench.solvers.interface.bounds import hard_margin_cost
-from svmbench.solvers.interface.memory import require_memory
+from svmbench._duality import on_centred_features, recover
+from svmbench._duality.bounds import hard_margin_cost
+from svmbench._duality.stopping import StoppingRule
+from svmbench._problem import KERNELS, TASKS, Problem, Settings, Solution, SolverInfo, hinges_of
+from svmbench._problem.memory import require_memory
 from svmbench.solvers.interior_point.direct import solve_directly
 from svmbench.solvers.interior_point.screening import solve_screened
 from svmbench.solvers.interior_point.systems import seconds_to_factor, system_for, unknowns
@@ -51,26 +42,26 @@ INFO = SolverInfo(
 @on_centred_features
 def solve(problem: Problem, settings: Settings) -> Solution:
     size, hinges = unknowns(problem), hinges_of(problem)
-    require_memory(3 * 8 * size**2, "interior-point", f"a {size:,} × {size:,} system")
-    progress = Progress.of(problem, settings)
-    progress.deadline.expire_unless_there_is(seconds_to_factor(size))
-    if progress.deadline.passed:
+    require_memory(3 * 8 * size**2, f"a {size:,} × {size:,} system for interior-point")
+    stopping = StoppingRule.of(problem, settings)
+    stopping.deadline.expire_unless_there_is(seconds_to_factor(size))
+    if stopping.deadline.passed:
         return replace(recover(problem, np.zeros(len(hinges))), claim="time_limit", iterations=0)
     if hinges.balance >= hinges.cost.sum():  # one-class at ν = 1 has no interior, only α = C
         return replace(recover(problem, hinges.cost), iterations=0)
 
     if problem.is_hard_margin:
-        _solve_hard_margin(progress)
+        _solve_hard_margin(stopping)
     else:
-        solve_screened(progress, np.random.default_rng(settings.seed))
-    return progress.solution()
+        solve_screened(stopping, np.random.default_rng(settings.seed))
+    return stopping.solution()
 
 
-def _solve_hard_margin(progress: Progress) -> None:
+def _solve_hard_margin(stopping: StoppingRule) -> None:
     """Raise a finite C until no α reaches it, or α proves that the classes overlap."""
-    system, hinges = system_for(progress.problem), hinges_of(progress.problem)
+    system, hinges = system_for(stopping.problem), hinges_of(stopping.problem)
     for share in (1e-12, 1e-6, 1.0):
-        cost = np.full(len(hinges), share * hard_margin_cost(progress.problem))
-        solve_directly(progress, system, replace(hinges, cost=cost))
-        if progress.finished:
+        cost = np.full(len(hinges), share * hard_margin_cost(stopping.problem))
+        solve_directly(stopping, system, replace(hinges, cost=cost))
+        if stopping.finished:
             return

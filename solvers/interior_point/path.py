@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmbench.solvers._progress import Model
-from svmbench.solvers.interface import Floats, Hinges, Problem
-from svmbench.solvers.interface.bounds import relative_gap
+from svmbench._duality.bounds import relative_gap
+from svmbench._duality.stopping import Omega
+from svmbench._problem import Floats, Hinges, Problem
 from svmbench.solvers.interior_point import steps
 from svmbench.solvers.interior_point.steps import ALPHA, SLACK
 from svmbench.solvers.interior_point.systems import Step, System
@@ -32,7 +32,7 @@ class Start(NamedTuple):
 
 
 class Iterate(NamedTuple):
-    model: Model
+    omega: Omega
     intercept: float
     alpha: Floats
     complementarity: float  # the duality gap, once the equations hold
@@ -56,16 +56,16 @@ def central_path(
         return change
 
     for _ in range(_MAX_STEPS):
-        model = system.model(direction)
+        omega = system.omega(direction)
         gap = steps.complementarity(point, step, 0.0)
-        objective = model.norm_sq / 2 + hinges.balance * intercept + hinges.cost @ point[SLACK]
+        objective = omega.norm_sq / 2 + hinges.balance * intercept + hinges.cost @ point[SLACK]
         estimate = relative_gap(objective, objective - gap, zero_scale)
-        iterate = Iterate(model, intercept, point[ALPHA], gap, estimate)
+        iterate = Iterate(omega, intercept, point[ALPHA], gap, estimate)
         if estimate < 1e-15:
             break
         yield iterate
 
-        violation = hinges.violations(model.scores, intercept)
+        violation = hinges.violations(omega.scores, intercept)
         coef = hinges.coefficients(point[ALPHA])
         steps.newton_weights(point, weight)
         try:

@@ -12,9 +12,9 @@ rows in this way for quantile regression.
 import numpy as np
 from scipy import sparse
 
-from svmbench.solvers._progress import Model, Progress
-from svmbench.solvers.interface import Floats, Problem, hinges_of
-from svmbench.solvers.interface.objectives import intercept_interval, repair
+from svmbench._duality.objectives import intercept_interval, repair
+from svmbench._duality.stopping import Omega, StoppingRule
+from svmbench._problem import Floats, Problem, hinges_of
 from svmbench.solvers.interior_point.direct import solve_directly
 from svmbench.solvers.interior_point.path import Iterate, Start, central_path
 from svmbench.solvers.interior_point.steps import central_point
@@ -24,25 +24,25 @@ from svmbench.solvers.interior_point.systems import FeatureSystem, system_for
 _MAX_ROUNDS = 5
 
 
-def solve_screened(progress: Progress, rng: np.random.Generator) -> None:
-    problem, hinges = progress.problem, hinges_of(progress.problem)
+def solve_screened(stopping: StoppingRule, rng: np.random.Generator) -> None:
+    problem, hinges = stopping.problem, hinges_of(stopping.problem)
     n, d = len(hinges), problem.n_features
     # A sample of m leaves about n·√(d/m) terms in doubt; this m makes the two equal.
     m = max(int((n * n * d) ** (1 / 3)), 500)
     if problem.is_linear and 4 * m < n:
-        rough = Progress(sample(problem, m, rng), d / m, progress.deadline)
+        rough = StoppingRule(sample(problem, m, rng), d / m, stopping.deadline)
         solve_screened(rough, rng)
-        progress.iterations += rough.iterations
-        _refine(progress, Model.of(problem, rough.best.model.direction), 2 * m)
-    if not progress.finished:
-        solve_directly(progress, system_for(problem), hinges)
+        stopping.iterations += rough.iterations
+        _refine(stopping, Omega.of(problem, rough.best.omega.direction), 2 * m)
+    if not stopping.finished:
+        solve_directly(stopping, system_for(problem), hinges)
 
 
-def _refine(progress: Progress, model: Model, n_near: int) -> None:
+def _refine(stopping: StoppingRule, omega: Omega, n_near: int) -> None:
     """Solve on the terms nearest to the margin, adding more until no other term crosses it."""
-    problem, hinges = progress.problem, hinges_of(progress.problem)
-    weights, intercept = model.direction, intercept_interval(hinges, model.scores).middle
-    violation = hinges.violations(model.scores, intercept)
+    problem, hinges = stopping.problem, hinges_of(stopping.problem)
+    weights, intercept = omega.direction, intercept_interval(hinges, omega.scores).middle
+    violation = hinges.violations(omega.scores, intercept)
     doubt = _doubt(problem, violation, n_near)
     near = _nearest(violation / doubt, n_near)
     # Starting well inside the path costs a few steps; starting too near its end costs dozens.
@@ -53,39 +53,39 @@ def _refine(progress: Progress, model: Model, n_near: int) -> None:
         point = central_point(
             terms.violations(merged.problem.X @ weights, intercept), terms.cost, mu
         )
-        spoilt = _follow_merged(progress, merged, Start(weights, intercept, point))
+        spoilt = _follow_merged(stopping, merged, Start(weights, intercept, point))
         if spoilt is None:
             return
-        weights, intercept = spoilt.model.direction, spoilt.intercept
+        weights, intercept = spoilt.omega.direction, spoilt.intercept
         violation = hinges.violations(problem.X @ weights, intercept)
         near = near | merged.crossed(violation) | _nearest(violation / doubt, n_near // 3)
 
 
-def _follow_merged(progress: Progress, merged: Merged, start: Start) -> Iterate | None:
+def _follow_merged(stopping: StoppingRule, merged: Merged, start: Start) -> Iterate | None:
     """Follow the small problem's path, and return the iterate at which crossings spoil it.
 
     None means that more terms would not help: the answer is found, or time or digits ran out.
     """
-    whole, hinges = FeatureSystem(progress.problem), hinges_of(progress.problem)
+    whole, hinges = FeatureSystem(stopping.problem), hinges_of(stopping.problem)
     terms, next_look = hinges_of(merged.problem), 1e-2
-    for iterate in central_path(FeatureSystem(merged.problem), terms, start, progress.zero_scale):
+    for iterate in central_path(FeatureSystem(merged.problem), terms, start, stopping.zero_scale):
         ending = (
-            iterate.estimated_gap <= progress.target or iterate.last or progress.deadline.passed
+            iterate.estimated_gap <= stopping.target or iterate.last or stopping.deadline.passed
         )
         if ending or iterate.estimated_gap <= next_look:
             next_look = iterate.estimated_gap / 10
-            model = whole.model(iterate.model.direction)
+            omega = whole.omega(iterate.omega.direction)
             if ending:
                 alpha = merged.share_out(repair(terms, iterate.alpha))
-                progress.offer(model, alpha, whole.norm_sq(hinges.coefficients(alpha)))
-                if progress.finished:
+                stopping.offer(omega, alpha, whole.norm_sq(hinges.coefficients(alpha)))
+                if stopping.finished:
                     return None
-            violation = hinges.violations(model.scores, iterate.intercept)
+            violation = hinges.violations(omega.scores, iterate.intercept)
             # The small problem is blind to this much loss; going below that would be in vain.
             crossed = np.flatnonzero(merged.crossed(violation))
             if hinges.cost[crossed] @ np.abs(violation[crossed]) > iterate.complementarity:
                 return iterate
-        progress.iterations += not iterate.last
+        stopping.iterations += not iterate.last
     return None
 
 

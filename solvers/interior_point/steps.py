@@ -7,8 +7,8 @@ A *point* is a 4 × n array of them, and so is a step.
 
 import numpy as np
 
-from svmbench.solvers.interface import Floats
-from svmbench.solvers.interface.jit import compiled
+from svmbench._numerics.jit import compiled
+from svmbench._problem import Floats
 
 # The room has a row of its own because C − α would round to 0 at a large C.
 ALPHA, SURPLUS, ROOM, SLACK = range(4)

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from svmbench.solvers.interface import Floats, Hinges, Matrix, Problem, hinges_of
-from svmbench.solvers.interface.problem import with_terms
+from svmbench._problem import Floats, Hinges, Matrix, Problem, hinges_of
+from svmbench._problem.problem import with_terms
 
 _GROUP_SIGNS = np.array([-1.0, -1.0, 1.0, 1.0])
 

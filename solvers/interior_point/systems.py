@@ -15,10 +15,10 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, lapack
 
-from svmbench.solvers._progress import Model
-from svmbench.solvers._rows import Rows, rows_of
-from svmbench.solvers.interface import Floats, Problem, clock
-from svmbench.solvers.interface.jit import compiled
+from svmbench._duality.stopping import Omega
+from svmbench._numerics.jit import compiled
+from svmbench._numerics.rows import Rows, rows_of
+from svmbench._problem import Floats, Problem, clock
 
 _BLOCK_ENTRIES = 2**15  # a block of scaled rows that stays in the processor's cache
 _TRIAL_SIZE = 800
@@ -33,7 +33,7 @@ class Step(NamedTuple):
 class System(Protocol):
     size: int  # of the `direction` that stands for ω
 
-    def model(self, direction: Floats) -> Model:
+    def omega(self, direction: Floats) -> Omega:
         """ω as a Solution holds it, with its scores and norm."""
 
     def norm_sq(self, coef: Floats) -> float:
@@ -76,8 +76,8 @@ class FeatureSystem:
         self._problem, self._X, self._transposed = problem, problem.X, problem.X.T
         self.size = problem.n_features
 
-    def model(self, direction: Floats) -> Model:
-        return Model.of(self._problem, direction)
+    def omega(self, direction: Floats) -> Omega:
+        return Omega.of(self._problem, direction)
 
     def norm_sq(self, coef: Floats) -> float:
         return float(np.square(self._transposed @ coef).sum())
@@ -108,14 +108,14 @@ class GramSystem:
         self._problem, self.size = problem, problem.n_samples
         self._gram = problem.kernel.matrix(problem.X, problem.X)
 
-    def model(self, direction: Floats) -> Model:
+    def omega(self, direction: Floats) -> Omega:
         if self._problem.is_linear:
-            return Model.of(self._problem, self._problem.X.T @ direction)
+            return Omega.of(self._problem, self._problem.X.T @ direction)
         scores = self._gram @ direction
-        return Model(direction, scores, max(float(direction @ scores), 0.0))
+        return Omega(direction, scores, max(float(direction @ scores), 0.0))
 
     def norm_sq(self, coef: Floats) -> float:
-        return self.model(coef).norm_sq
+        return self.omega(coef).norm_sq
 
     def factor(self, weight: Floats) -> None:
         self._root = np.sqrt(np.maximum(weight, 1e-200))  # a row of weight 0 has D = 0

@@ -11,15 +11,8 @@ To read on, start with dual.py. Then, for the linear kernel, linear.py drives sw
 the others, kernel.py drives decomposition.py, which drives pairs.py.
 """
 
-from svmbench.solvers.interface import (
-    KERNELS,
-    TASKS,
-    Problem,
-    Settings,
-    Solution,
-    SolverInfo,
-    on_centred_features,
-)
+from svmbench._duality import on_centred_features
+from svmbench._problem import KERNELS, TASKS, Problem, Settings, Solution, SolverInfo
 from svmbench.solvers.smo.kernel import solve_kernel
 from svmbench.solvers.smo.linear import solve_linear
 

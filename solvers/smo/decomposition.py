@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmbench.solvers._progress import Progress
-from svmbench.solvers.interface import Floats, Indices
-from svmbench.solvers.interface.bounds import relative_gap
-from svmbench.solvers.smo.cache import RowCache
+from svmbench._duality.bounds import relative_gap
+from svmbench._duality.stopping import StoppingRule
+from svmbench._numerics.kernel_cache import RowCache
+from svmbench._numerics.kernel_rows import KernelRows
+from svmbench._problem import Floats, Indices
 from svmbench.solvers.smo.dual import Dual, is_rounding_error
-from svmbench.solvers.smo.kernel_rows import KernelRows
 from svmbench.solvers.smo.pairs import update_pairs
 from svmbench.solvers.smo.working_set import SIZE, choose_working_set
 
@@ -27,7 +27,7 @@ class Decomposition:
     dual: Dual
     kernel: KernelRows
     cache_buffer: Floats
-    progress: Progress
+    stopping: StoppingRule
     rng: np.random.Generator
     objective: float  # the dual's, kept up to date
     target: float  # the relative gap to stop at
@@ -75,7 +75,7 @@ class Decomposition:
         before, active_residual = self.dual.beta[terms], residual[active]
         met = self.optimise(terms[active], active_residual)
         step = self.dual.beta[terms] - before
-        change = self.kernel.expand(terms, step, terms[~active], self.progress.deadline)
+        change = self.kernel.expand(terms, step, terms[~active], self.stopping.deadline)
         if change is None:  # out of time: let them drift with the others, to keep γ sensible
             change = np.median(residual[active] - active_residual)
         residual[~active] -= change
@@ -86,7 +86,7 @@ class Decomposition:
         """Run SMO on one working set, and return the step in its β."""
         part, block = self.dual.subset(terms), self.kernel.block(terms)
         reduction = _REDUCTION if len(terms) < len(self.dual.beta) else _REDUCTION**2
-        self.progress.iterations += update_pairs(
+        self.stopping.iterations += update_pairs(
             block,
             excess.astype(block.dtype),
             part.beta,
@@ -101,18 +101,18 @@ class Decomposition:
 
     def _gap(self, part: Dual, residual: Floats, intercept: float, worst: float) -> float:
         gap = part.gap(residual, intercept)
-        if self.no_slack and 0 < worst < 0.5 and self.progress.problem.task == "classification":
+        if self.no_slack and 0 < worst < 0.5 and self.stopping.problem.task == "classification":
             # Scaling (ω, γ) up would remove every violation at this price, whatever C is.
             gap = min(gap, 2 * worst * float(np.abs(part.beta).sum()))
-        return relative_gap(self.objective + gap, self.objective, self.progress.zero_scale)
+        return relative_gap(self.objective + gap, self.objective, self.stopping.zero_scale)
 
     def _interrupted(self) -> bool:
         """Whether the time is up, β should first be stretched, or it proves infeasibility."""
-        if self.progress.deadline.passed:
+        if self.stopping.deadline.passed:
             return True
         self.no_slack = self.no_slack and self.dual.fullest < 1
-        if not (self.no_slack or self.progress.problem.is_hard_margin):
+        if not (self.no_slack or self.stopping.problem.is_hard_margin):
             return False
         beta = self.dual.beta
         norm_sq = 2 * (float(self.dual.label @ beta) - self.objective)
-        return self.dual.stretch(norm_sq) > 1 or self.progress.proves_infeasible(abs(beta), norm_sq)
+        return self.dual.stretch(norm_sq) > 1 or self.stopping.proves_infeasible(abs(beta), norm_sq)

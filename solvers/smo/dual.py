@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmbench.solvers.interface import Floats, Indices, Problem, hinges_of
-from svmbench.solvers.interface.bounds import hard_margin_cost
-from svmbench.solvers.interface.jit import compiled
+from svmbench._duality.bounds import hard_margin_cost
+from svmbench._numerics.jit import compiled
+from svmbench._problem import Floats, Indices, Problem, hinges_of
 
 
 @dataclass(eq=False)

@@ -11,50 +11,50 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from svmbench.solvers._progress import Candidate, Model, Progress
-from svmbench.solvers.interface import Floats, Problem, Settings, Solution, hinges_of
+from svmbench._duality.stopping import Candidate, Omega, StoppingRule
+from svmbench._numerics.kernel_rows import KernelRows, Team, suits_float32
+from svmbench._problem import Floats, Problem, Settings, Solution, hinges_of
 from svmbench.solvers.smo.decomposition import Decomposition
 from svmbench.solvers.smo.dual import Dual
-from svmbench.solvers.smo.kernel_rows import KernelRows, Team, suits_float32
 
 _PATIENCE = 4  # rounds in float64 that may fail to halve the gap
 
 
 def solve_kernel(problem: Problem, settings: Settings) -> Solution:
-    progress = Progress.of(problem, settings)
+    stopping = StoppingRule.of(problem, settings)
     # Our threads each call BLAS, which must not start threads of its own as well.
     one_blas_thread = threadpool_limits(1) if settings.threads > 1 else nullcontext()
     with ThreadPoolExecutor(settings.threads) as pool, one_blas_thread:
-        _optimise(problem, settings, progress, Team(pool, settings.threads))
-    if progress.deadline.passed:  # the last residuals, and so the last gap, went unchecked
-        return replace(progress.solution(), claim="time_limit")
-    return progress.solution()
+        _optimise(problem, settings, stopping, Team(pool, settings.threads))
+    if stopping.deadline.passed:  # the last residuals, and so the last gap, went unchecked
+        return replace(stopping.solution(), claim="time_limit")
+    return stopping.solution()
 
 
-def _optimise(problem: Problem, settings: Settings, progress: Progress, team: Team) -> None:
+def _optimise(problem: Problem, settings: Settings, stopping: StoppingRule, team: Team) -> None:
     rng = np.random.default_rng(settings.seed)
     dual = Dual.start(problem, rng)
-    residuals = _Residuals(problem, dual, progress, team)
+    residuals = _Residuals(problem, dual, stopping, team)
     everything = np.arange(len(dual.beta))
     cache_buffer = np.empty(min(int(settings.cache_mb * 2**17), len(everything) ** 2))
-    target, n_failures = 0.9 * progress.target, 0
+    target, n_failures = 0.9 * stopping.target, 0
 
     state = residuals.offer()
-    while not progress.finished and n_failures < _PATIENCE:
-        if (factor := dual.stretch(state.model.norm_sq)) > 1:
+    while not stopping.finished and n_failures < _PATIENCE:
+        if (factor := dual.stretch(state.omega.norm_sq)) > 1:
             dual.scale(factor)
             residuals.recompute()
             state = residuals.offer()
             continue
 
         decomposition = Decomposition(
-            dual, residuals.fast, cache_buffer, progress, rng, state.lower, target
+            dual, residuals.fast, cache_buffer, stopping, rng, state.lower, target
         )
         decomposition.optimise(everything, residuals.values)
         residuals.refine()
         previous, state = state, residuals.offer()
 
-        if progress.finished or dual.stretch(state.model.norm_sq) > 1:
+        if stopping.finished or dual.stretch(state.omega.norm_sq) > 1:
             continue
         # Rounding hid part of the gap: aim lower, and give up float32 if it made no headway.
         target /= 2
@@ -69,8 +69,8 @@ def _optimise(problem: Problem, settings: Settings, progress: Progress, team: Te
 class _Residuals:
     """r = u − Kβ for every term, and the two precisions that it is computed in."""
 
-    def __init__(self, problem: Problem, dual: Dual, progress: Progress, team: Team) -> None:
-        self._hinges, self._dual, self._progress = hinges_of(problem), dual, progress
+    def __init__(self, problem: Problem, dual: Dual, stopping: StoppingRule, team: Team) -> None:
+        self._hinges, self._dual, self._stopping = hinges_of(problem), dual, stopping
         X = self._hinges.per_term(problem.X)
         self.fast = self.exact = KernelRows(problem.kernel, X, np.float64, team)
         if suits_float32(problem):
@@ -97,12 +97,12 @@ class _Residuals:
         scores[self._hinges.row] = dual.label - self.values
         coef = self._hinges.per_row(dual.beta.copy())
         norm_sq = max(float(coef @ scores), 0.0)
-        return self._progress.offer(Model(coef, scores, norm_sq), np.abs(dual.beta), norm_sq)
+        return self._stopping.offer(Omega(coef, scores, norm_sq), np.abs(dual.beta), norm_sq)
 
     def _replace(self, terms: np.ndarray, kernel: KernelRows) -> float:
         """Recompute some residuals from β, if time allows; return the largest change."""
         everything = np.arange(len(self.values))
-        scores = kernel.expand(everything, self._dual.beta, terms, self._progress.deadline)
+        scores = kernel.expand(everything, self._dual.beta, terms, self._stopping.deadline)
         if scores is None:
             return 0.0
         before, self.values[terms] = self.values[terms], self._dual.label[terms] - scores

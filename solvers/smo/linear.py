@@ -8,10 +8,10 @@ ground (O'Donoghue and Candès, 2015).
 
 import numpy as np
 
-from svmbench.solvers._progress import Model, Progress
-from svmbench.solvers._rows import rows_of
-from svmbench.solvers.interface import Problem, Settings, Solution, hinges_of
-from svmbench.solvers.interface.arrays import squared_row_norms
+from svmbench._duality.stopping import Omega, StoppingRule
+from svmbench._numerics.rows import rows_of
+from svmbench._problem import Problem, Settings, Solution, hinges_of
+from svmbench._problem.arrays import squared_row_norms
 from svmbench.solvers.smo.dual import Dual, is_rounding_error
 from svmbench.solvers.smo.sweeps import REACH, TERM, Pace, Terms, run_sweeps
 
@@ -19,7 +19,7 @@ _LONGEST_RUN = 200_000  # visits between looks at the clock, unless two sweeps t
 
 
 def solve_linear(problem: Problem, settings: Settings) -> Solution:
-    progress = Progress.of(problem, settings)
+    stopping = StoppingRule.of(problem, settings)
     hinges, rng = hinges_of(problem), np.random.default_rng(settings.seed)
     X = hinges.per_term(problem.X)
     dual = Dual.start(problem, rng)
@@ -27,28 +27,28 @@ def solve_linear(problem: Problem, settings: Settings) -> Solution:
     pace = Pace(intercept=0.0, noise=0.0, streak=0, n_updates=0, n_visits=0)
     while True:
         # ω is summed afresh, so that the gap owes nothing to the sweeps' rounding.
-        model = Model.of(problem, X.T @ dual.beta)
-        intercept = progress.offer(model, np.abs(dual.beta), model.norm_sq).fit.intercept
-        if progress.finished:
-            return progress.solution()
-        if (factor := dual.stretch(model.norm_sq)) > 1:
+        omega = Omega.of(problem, X.T @ dual.beta)
+        intercept = stopping.offer(omega, np.abs(dual.beta), omega.norm_sq).fit.intercept
+        if stopping.finished:
+            return stopping.solution()
+        if (factor := dual.stretch(omega.norm_sq)) > 1:
             dual.scale(factor)
             terms["beta"], pace = dual.beta, pace._replace(streak=0)
             continue
 
         # Every term that is not firmly at rest becomes active, whether or not it was shrunk.
-        residual = dual.label - hinges.per_term(model.scores)
+        residual = dual.label - hinges.per_term(omega.scores)
         violations = dual.violations(residual, intercept)
-        if is_rounding_error(violations.max(), model.scores):
-            return progress.solution()
+        if is_rounding_error(violations.max(), omega.scores):
+            return stopping.solution()
         noise = max(pace.noise, violations[violations > 0].mean())
         active = np.flatnonzero(violations > -REACH * noise)
 
         budget = max(2 * len(terms), min(1000 + pace.n_visits // 8, _LONGEST_RUN))
         pace = pace._replace(intercept=intercept, noise=float(noise))
-        weights, seed = model.direction.copy(), int(rng.integers(2**62))
+        weights, seed = omega.direction.copy(), int(rng.integers(2**62))
         pace = run_sweeps(rows_of(X), terms, active, weights, pace, budget, seed)
-        dual.beta, progress.iterations = terms["beta"].copy(), pace.n_updates
+        dual.beta, stopping.iterations = terms["beta"].copy(), pace.n_updates
 
 
 def _pack(dual: Dual, norms_sq: np.ndarray) -> Terms:

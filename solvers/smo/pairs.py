@@ -7,9 +7,9 @@ second order information for training support vector machines" (2005), their WSS
 import numpy as np
 from numpy.typing import NDArray
 
-from svmbench.solvers.interface import Floats
-from svmbench.solvers.interface.jit import compiled, inlined
-from svmbench.solvers.smo.bits import bits_of_float32, float32_of_bits
+from svmbench._numerics.bits import bits_of_float32, float32_of_bits
+from svmbench._numerics.jit import compiled, inlined
+from svmbench._problem import Floats
 
 _INDEX_MASK = 1023  # so a working set has at most 1,024 terms
 

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from svmbench.solvers._rows import Rows, entry, prefetch, prefetch_row, span
-from svmbench.solvers.interface import Floats, Indices
-from svmbench.solvers.interface.jit import compiled, inlined
+from svmbench._numerics.jit import compiled, inlined
+from svmbench._numerics.rows import Rows, entry, prefetch, prefetch_row, span
+from svmbench._problem import Floats, Indices
 
 # One record per term, because a visit in random order then costs one cache miss, not six.
 TERM = np.dtype(

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from svmbench.solvers.interface import Floats, Indices
+from svmbench._numerics.kernel_rows import BLOCK
+from svmbench._problem import Floats, Indices
 from svmbench.solvers.smo.dual import Dual
 
-SIZE = 1024
+SIZE = BLOCK
 _MOST_RANDOM = 0.9
 
 

@@ -11,9 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from svmbench import datasets
+from svmbench._problem import Gaussian, Polynomial, Problem, SolverInfo
 from svmbench.datasets.bundled import BUNDLED
 from svmbench.datasets.scaling import rescale
-from svmbench.solvers.interface import Gaussian, Polynomial, Problem, SolverInfo
 
 DATA = Path(__file__).parent / "data"
 _EXTREME = ("unscaled_column", "large_C_overlap", "hard_thin_margin")

@@ -10,7 +10,7 @@ from pathlib import Path
 from svmbench._check.gate import TIME_LIMIT, Runner, run_cases, run_gate
 from svmbench._check.wording import describe, failures
 from svmbench._harness import Attempt, Worker
-from svmbench.solvers.interface import (
+from svmbench._problem import (
     InputError,
     Problem,
     Settings,
@@ -19,8 +19,8 @@ from svmbench.solvers.interface import (
     SolverInfo,
     UnsupportedError,
 )
-from svmbench.solvers.interface.centring import Solve
-from svmbench.solvers.interface.solution import check_shapes
+from svmbench._problem.solution import check_shapes
+from svmbench._problem.solver import Solve
 
 
 def check_solver(solver: str | os.PathLike[str] | Solve, *, time_limit: float = TIME_LIMIT) -> None:

@@ -9,13 +9,13 @@ from scipy import sparse
 
 from svmbench._check.cases import Case, all_cases
 from svmbench._check.pins import Floors, Optimum, committed_floors, pinned_optima
+from svmbench._diagnosis import Finding, diagnose
 from svmbench._harness import Attempt, Worker
 from svmbench._harness.isolation.messages import Run
 from svmbench._harness.worker import resolved
 from svmbench._judge import Certificate, certify
-from svmbench._models import Finding, diagnose
-from svmbench.solvers.interface import Problem, Settings, Solution, SolverInfo
-from svmbench.solvers.interface.problem import with_features
+from svmbench._problem import Problem, Settings, Solution, SolverInfo
+from svmbench._problem.problem import with_features
 
 TIME_LIMIT = 20.0  # for one case; built-in solvers need a small fraction of a second
 _EXTREME_TIME_LIMIT = 1.0  # for a case that can only give a note

@@ -20,8 +20,8 @@ from svmbench._check.pins import (
     pinned_optima,
 )
 from svmbench._harness import Worker
-from svmbench.solvers._registry import get_solver, solver_names
-from svmbench.solvers.interface import InputError, Problem, Settings
+from svmbench._problem import InputError, Problem, Settings
+from svmbench._registry import get_solver, solver_names
 
 _PIN_GAP = 1e-11  # far under the tightest floor
 _WITNESS_GAP = 1e-6

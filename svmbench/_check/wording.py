@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from svmbench._check.cases import Case
 from svmbench._check.gate import Outcome
-from svmbench._models import Finding
+from svmbench._diagnosis import Finding
 
 _FEW_ROWS = 50
 

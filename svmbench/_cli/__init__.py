@@ -76,7 +76,7 @@ def _explain(error: Exception) -> str | None:
     if isinstance(error, MemoryError):
         return "memory ran out; use fewer rows"
 
+    from svmbench._problem import InputError
     from svmbench.datasets import DataError
-    from svmbench.solvers.interface import InputError
 
     return str(error) if isinstance(error, InputError | DataError) else None

@@ -9,8 +9,8 @@ import numpy as np
 from svmbench._cli.terminal import printable
 from svmbench._harness import Attempt
 from svmbench._judge import Certificate
+from svmbench._problem import Floats, Problem
 from svmbench._recipe import Prepared, kernel_gamma_of
-from svmbench.solvers.interface import Floats, Problem
 
 _MOST_WEIGHTS = 15  # more than this would push the verdict off a small screen
 

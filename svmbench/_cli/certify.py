@@ -11,10 +11,11 @@ from svmbench._cli.options import Options, with_options
 from svmbench._cli.terminal import describe_dataset, printable, say, spinner
 
 if TYPE_CHECKING:
+    from svmbench._diagnosis import Finding
     from svmbench._judge import Certificate
-    from svmbench._models import Finding, Model
+    from svmbench._models.foreign import ForeignModel
+    from svmbench._problem import Problem
     from svmbench._recipe import Recipe
-    from svmbench.solvers.interface import Problem
 
 
 @with_options
@@ -31,8 +32,9 @@ def certify(
     The task and the kernel come from a LIBSVM or LIBLINEAR file. No file holds C: give -C.
     """
     from svmbench import _judge
+    from svmbench._diagnosis import explain
     from svmbench._harness import reference_bound
-    from svmbench._models import explain, read_model
+    from svmbench._models.foreign import read_model
     from svmbench._recipe import prepare
 
     settings, loaded = options.settings(tol), read_model(model)
@@ -67,9 +69,9 @@ def certify(
     raise typer.Exit(0 if certificate.status == "certified" else 1)
 
 
-def _as_trained(options: Options, recipe: "Recipe", model: "Model") -> "Recipe":
+def _as_trained(options: Options, recipe: "Recipe", model: "ForeignModel") -> "Recipe":
     """The recipe with the model's task and kernel. An option that contradicts them is an error."""
-    from svmbench._models.model import parameters_of, same_parameter
+    from svmbench._models.foreign.model import parameters_of, same_parameter
 
     if model.task is None or model.kernel is None:
         return recipe
@@ -102,8 +104,10 @@ def _kernel_words(name: str, parameters: dict[str, float]) -> str:
     return f"{name} kernel ({values})" if values else f"{name} kernel"
 
 
-def _summary(model: "Model", problem: "Problem", certificate: "Certificate") -> dict[str, str]:
-    from svmbench._models.model import parameters_of
+def _summary(
+    model: "ForeignModel", problem: "Problem", certificate: "Certificate"
+) -> dict[str, str]:
+    from svmbench._models.foreign.model import parameters_of
 
     cost = {
         "classification": f"C = {problem.C:.10g}",
@@ -130,9 +134,9 @@ def _summary(model: "Model", problem: "Problem", certificate: "Certificate") -> 
 
 
 def _next_step(
-    finding: "Finding", model: "Model", options: Options, classes: tuple[str, str] | None
+    finding: "Finding", model: "ForeignModel", options: Options, classes: tuple[str, str] | None
 ) -> str:
-    from svmbench._models.diagnosis import SWAPPED
+    from svmbench._diagnosis.diagnosis import SWAPPED
 
     if finding.fault == SWAPPED and classes and not model.has_labels(classes):
         negative = shlex.quote(classes[0])

@@ -25,8 +25,8 @@ def check(
     """Test solvers on cases with known optima, and say what is wrong."""
     from svmbench._check import TIME_LIMIT, describe, failures, run_gate
     from svmbench._harness import Worker
-    from svmbench.solvers._registry import solver_names
-    from svmbench.solvers.interface import Settings
+    from svmbench._problem import Settings
+    from svmbench._registry import solver_names
 
     limit = Settings(time_limit=TIME_LIMIT if time_limit is None else time_limit).time_limit
     failed = False

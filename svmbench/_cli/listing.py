@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from svmbench.solvers.interface import SolverInfo
+    from svmbench._problem import SolverInfo
 
 Row = tuple[str, str, str]
 
@@ -22,8 +22,8 @@ def list_names() -> None:
 
 
 def _solvers() -> Iterator[Row]:
-    from svmbench.solvers._registry import get_solver, solver_names
-    from svmbench.solvers.interface import InputError
+    from svmbench._problem import InputError
+    from svmbench._registry import get_solver, solver_names
 
     for name in solver_names(installed_only=False):
         try:
@@ -35,7 +35,7 @@ def _solvers() -> Iterator[Row]:
 
 
 def _limits(info: "SolverInfo") -> str:
-    from svmbench.solvers.interface import KERNELS, TASKS
+    from svmbench._problem import KERNELS, TASKS
 
     lacks: list[str] = [task for task in TASKS if task not in info.tasks]
     kernels = [f"{kernel} kernel" for kernel in KERNELS if kernel not in info.kernels]

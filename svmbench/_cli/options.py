@@ -18,9 +18,9 @@ import typer
 from svmbench._cli.class_weights import resolve_class_weight
 
 if TYPE_CHECKING:
+    from svmbench._problem import Settings
     from svmbench._recipe import Recipe
     from svmbench.datasets import ReadOptions
-    from svmbench.solvers.interface import Settings
 
 Value = TypeVar("Value", "Recipe", "ReadOptions", "Settings")
 
@@ -128,7 +128,7 @@ class Options:
 
     def apply(self, recipe: "Recipe") -> "Recipe":
         """The recipe with each option that was given in place of its own value."""
-        from svmbench.solvers.interface import Gaussian
+        from svmbench._problem import Gaussian
 
         read = _replace_given(
             recipe.read,
@@ -160,7 +160,7 @@ class Options:
         return recipe
 
     def settings(self, tol: float | None = None) -> "Settings":
-        from svmbench.solvers.interface import Settings
+        from svmbench._problem import Settings
 
         return _replace_given(
             Settings(), tol=tol, time_limit=self.time_limit, threads=self.threads, seed=self.seed

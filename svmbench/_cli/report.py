@@ -21,9 +21,9 @@ def report(
     ] = None,
 ) -> None:
     """Make findings, tables and figures from stored records."""
+    from svmbench._problem import InputError
     from svmbench._records import Record, read_records
     from svmbench._report import print_changes, print_summary, write_report
-    from svmbench.solvers.interface import InputError
 
     def records_in(path: Path) -> list[Record]:
         if records := read_records(path):

@@ -115,7 +115,7 @@ def _requested(
 ) -> "Grid":
     """The grid with the solvers, targets and limits that the command line asks for."""
     from svmbench._harness.worker import resolved
-    from svmbench.solvers._registry import is_plugin
+    from svmbench._registry import is_plugin
 
     settings = options.settings()  # refuses a limit that means nothing
     rivals = grid.solvers if all(map(is_plugin, solvers)) else ()

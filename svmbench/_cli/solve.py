@@ -12,8 +12,8 @@ from svmbench._cli.terminal import describe_dataset, say, spinner
 
 if TYPE_CHECKING:
     from svmbench._harness import Attempt, Worker
+    from svmbench._problem import Problem, Settings
     from svmbench._recipe import Prepared
-    from svmbench.solvers.interface import Problem, Settings
 
 
 @with_options

@@ -22,8 +22,8 @@ from svmbench._harness.plan import Plan
 from svmbench._harness.progress import Progress
 from svmbench._harness.recording import Result
 from svmbench._harness.study import describe_recipe
-from svmbench.solvers._registry import is_plugin
-from svmbench.solvers.interface import InputError
+from svmbench._problem import InputError
+from svmbench._registry import is_plugin
 
 _POLL_SECONDS = 0.05
 _CONNECT_SECONDS = 10

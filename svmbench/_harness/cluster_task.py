@@ -13,7 +13,7 @@ from distributed import Queue, Reschedule, get_client, get_worker
 from svmbench._harness.fingerprints import code_id
 from svmbench._harness.job import Job, run_job
 from svmbench._harness.worker import Worker
-from svmbench.solvers.interface import InputError
+from svmbench._problem import InputError
 
 _IDLE_SECONDS = 2.0  # the solvers' process waits this long for the run's next problem
 

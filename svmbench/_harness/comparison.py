@@ -8,9 +8,9 @@ from svmbench._harness.plan import info_of
 from svmbench._harness.recording import result_of, with_agreement
 from svmbench._harness.timing import time_solver
 from svmbench._harness.worker import Worker, resolved
+from svmbench._problem import InputError, Problem, Settings, Solver
 from svmbench._records import Record
-from svmbench.solvers._registry import solver_names
-from svmbench.solvers.interface import InputError, Problem, Settings, Solver
+from svmbench._registry import solver_names
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,14 +10,12 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from svmbench import _judge, solvers
+from svmbench import _duality, _judge, _numerics, _problem, solvers
 from svmbench._harness.machine import versions
 from svmbench._harness.study import Cell
+from svmbench._problem import Matrix
 from svmbench._recipe import Prepared
-from svmbench.solvers._registry import is_plugin, solver_names
-from svmbench.solvers.interface import Matrix
-
-_SOLVERS = Path(solvers.__file__).parent
+from svmbench._registry import is_plugin, solver_names
 
 
 def problem_id(prepared: Prepared) -> str:
@@ -39,12 +37,15 @@ def cell_id(cell: Cell, problem: str, code: str, memory_limit_mb: float | None) 
 
 def code_id(solver: str) -> str:
     """The solver's source, that of the solvers it may call, the shared code and the judge's."""
-    modules = {name.replace("-", "_") for name in solver_names(installed_only=False)}
     if is_plugin(solver):
         return _digest(*plugin_files(solver).values(), *_sources(without=set()))
-    own = b"".join(_sources(without=modules - {solver.replace("-", "_")}))
-    imported = set(re.findall(r"svmbench\.solvers(?:\.| import )(\w+)", own.decode()))
-    return _digest(*_sources(without=modules - imported - {solver.replace("-", "_")}))
+    others = {name.replace("-", "_") for name in solver_names(installed_only=False)}
+    called = {solver.replace("-", "_")}
+    while called:
+        others -= called
+        code = b"".join(_sources(without=others)).decode()
+        called = others & set(re.findall(r"svmbench\.solvers(?:\.| import )(\w+)", code))
+    return _digest(*_sources(without=others))
 
 
 def plugin_files(solver: str) -> dict[str, bytes]:
@@ -79,9 +80,10 @@ def _imported_paths(code: bytes, path: Path, folder: Path) -> Iterator[Path]:
 
 
 def _sources(without: set[str]) -> Iterator[bytes]:
-    for folder in (_SOLVERS, Path(_judge.__file__).parent):
+    for package in (_problem, _numerics, _duality, _judge, solvers):
+        folder = Path(str(package.__file__)).parent
         for path in sorted(folder.rglob("*.py")):
-            if path.relative_to(folder).parts[0].removesuffix(".py") not in without:
+            if without.isdisjoint(path.relative_to(folder).with_suffix("").parts):
                 yield path.read_bytes()
 
 

@@ -8,9 +8,9 @@ from svmbench._harness.recording import Result, problem_record, result_of, with_
 from svmbench._harness.study import Cell
 from svmbench._harness.timing import time_solver
 from svmbench._harness.worker import Worker
+from svmbench._problem import SolverInfo
 from svmbench._recipe import Prepared
 from svmbench._records import Record
-from svmbench.solvers.interface import SolverInfo
 
 
 @dataclass(frozen=True, eq=False)

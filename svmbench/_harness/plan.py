@@ -17,10 +17,10 @@ from svmbench._harness.study import (
     list_recipes,
 )
 from svmbench._harness.worker import Worker
+from svmbench._problem import InputError, SolverInfo
 from svmbench._recipe import Prepared, Recipe, prepare
+from svmbench._registry import get_solver, is_installed, is_plugin, solver_names
 from svmbench.datasets import DataError, TooFewRowsError
-from svmbench.solvers._registry import get_solver, is_installed, is_plugin, solver_names
-from svmbench.solvers.interface import InputError, SolverInfo
 
 _KEPT_BYTES = 256 * MIB  # problems past this total are loaded again when their turn comes
 

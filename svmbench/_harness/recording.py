@@ -8,9 +8,9 @@ import numpy as np
 
 from svmbench._harness.timing import Timing
 from svmbench._judge import SUPPORT_THRESHOLD, Answer, Certificate, agreement, weight_distance
+from svmbench._problem import Problem, Solution
 from svmbench._recipe import Prepared, kernel_gamma_of, map_features
 from svmbench._records import Record
-from svmbench.solvers.interface import Problem, Solution
 
 _FROM_CERTIFICATE = (
     {field.name for field in fields(Certificate)} & {field.name for field in fields(Record)}

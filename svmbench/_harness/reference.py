@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 
 from svmbench._judge import certify
+from svmbench._problem import Problem, Settings, Solution, UnsupportedError
+from svmbench._registry import get_solver
 from svmbench.solvers._choice import choose_solver
-from svmbench.solvers._registry import get_solver
-from svmbench.solvers.interface import Problem, Settings, Solution, UnsupportedError
 
 _OWN_SOLVERS = ("interior-point", "smo")
 _TARGET = 1e-9

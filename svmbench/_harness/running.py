@@ -13,9 +13,9 @@ from svmbench._harness.recording import Result, with_agreement
 from svmbench._harness.store import Store, open_store
 from svmbench._harness.study import Cell, Study, describe_recipe
 from svmbench._harness.worker import Worker
+from svmbench._problem import InputError
 from svmbench._records import Record
-from svmbench.solvers._registry import is_plugin
-from svmbench.solvers.interface import InputError
+from svmbench._registry import is_plugin
 
 if TYPE_CHECKING:
     from distributed import Client

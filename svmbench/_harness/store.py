@@ -12,8 +12,8 @@ import numpy as np
 
 from svmbench._harness.recording import Result
 from svmbench._judge import Answer
+from svmbench._problem import InputError
 from svmbench._records import RECORDS_FILE, Record, from_line, read_records, to_line
-from svmbench.solvers.interface import InputError
 
 _HIDDEN = ".svmbench"
 _REPORTS = ("report.md", "report.html")

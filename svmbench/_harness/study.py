@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 
+from svmbench._problem import InputError, Settings, SolverInfo
 from svmbench._recipe import Recipe
 from svmbench._records import Record
-from svmbench.solvers._registry import get_solver, solver_names
-from svmbench.solvers.interface import InputError, Settings, SolverInfo
+from svmbench._registry import get_solver, solver_names
 
 TARGETS = (1e-2, 1e-4, 1e-6)
 

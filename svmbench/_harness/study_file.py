@@ -12,10 +12,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from svmbench._harness.study import TARGETS, Grid, Study
 from svmbench._harness.worker import resolved
+from svmbench._problem import Gaussian, InputError, Settings, Task
 from svmbench._recipe import Recipe
+from svmbench._registry import is_plugin, solver_names
 from svmbench.datasets import ReadOptions, Scale
-from svmbench.solvers._registry import is_plugin, solver_names
-from svmbench.solvers.interface import Gaussian, InputError, Settings, Task
 
 FORMAT_VERSION = 1
 
@@ -81,7 +81,7 @@ class _GridKeys(BaseModel):
     as_shipped: bool = True
 
 
-Model = TypeVar("Model", _Header, _GridKeys)
+Keys = TypeVar("Keys", _Header, _GridKeys)
 
 
 def read_study(path: Path) -> Study:
@@ -178,9 +178,9 @@ def _beside(folder: Path, name: str) -> str:
     return os.path.abspath(folder / os.path.expanduser(name))
 
 
-def _validate(model: type[Model], table: Mapping[str, Any], place: str) -> Model:
+def _validate(keys: type[Keys], table: Mapping[str, Any], place: str) -> Keys:
     try:
-        return model.model_validate(table)
+        return keys.model_validate(table)
     except ValidationError as error:
         first = error.errors()[0]
         key = first["loc"][0]

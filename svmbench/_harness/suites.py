@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from svmbench._harness.study import Study
-from svmbench.solvers.interface import InputError
+from svmbench._problem import InputError
 
 DEFAULT_SUITE = "quick"
 

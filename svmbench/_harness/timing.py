@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from svmbench._harness.isolation.messages import Failure, Run
 from svmbench._harness.worker import Attempt, Worker
-from svmbench.solvers.interface import Problem, Settings
+from svmbench._problem import Problem, Settings
 
 SEARCH_ALLOWANCE = 3  # a library's untimed search may take this many time limits
 _MOST_REPEATS = 5

@@ -12,8 +12,8 @@ from svmbench._harness.isolation.messages import Describe, Failure, Run, Solve
 from svmbench._harness.isolation.process import SolverProcess, over_memory_limit
 from svmbench._harness.reference import best_bound
 from svmbench._judge import Certificate, Status, certify
-from svmbench.solvers._registry import is_plugin
-from svmbench.solvers.interface import InputError, Problem, Settings, Solution, SolverInfo
+from svmbench._problem import InputError, Problem, Settings, Solution, SolverInfo
+from svmbench._registry import is_plugin
 
 _REDO_SECONDS = 0.25  # first-call costs show in a run shorter than this
 _LEAST_REFERENCE_SECONDS = 60.0

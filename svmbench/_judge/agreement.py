@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svmbench._duality.objectives import intercept_interval
 from svmbench._judge.certificate import Certificate
-from svmbench.solvers.interface import Floats, Problem, Solution, hinges_of
-from svmbench.solvers.interface.objectives import intercept_interval
+from svmbench._problem import Floats, Problem, Solution, hinges_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 if TYPE_CHECKING:
-    from svmbench.solvers.interface import Floats
+    from svmbench._problem import Floats
 
 Status: TypeAlias = Literal[
     "certified", "inaccurate", "time_limit", "infeasible", "unsupported", "error"

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from svmbench._duality import Bounds
+from svmbench._duality.objectives import intercept_interval
 from svmbench._judge.certificate import Residuals
-from svmbench.solvers.interface import Bounds, Problem, Solution, hinges_of
-from svmbench.solvers.interface.objectives import intercept_interval
-from svmbench.solvers.interface.problem import alpha_per_term
+from svmbench._problem import Problem, Solution, hinges_of
+from svmbench._problem.problem import alpha_per_term
 
 
 def kkt_residuals(problem: Problem, solution: Solution, bounds: Bounds) -> Residuals:

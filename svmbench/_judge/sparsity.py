@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from svmbench._judge.certificate import MARGIN_THRESHOLD, SUPPORT_THRESHOLD, Certificate
-from svmbench.solvers.interface import Floats, Problem, hinges_of
+from svmbench._problem import Floats, Problem, hinges_of
 
 
 def support_masks(problem: Problem, alpha: Floats) -> tuple[np.ndarray, np.ndarray]:

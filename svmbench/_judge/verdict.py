@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
+from svmbench._duality import Bounds, measure
+from svmbench._duality.bounds import INSEPARABLE, kernel_blurs_rows
 from svmbench._judge.certificate import Certificate, Status
 from svmbench._judge.kkt import kkt_residuals
 from svmbench._judge.sparsity import with_margin_counts, with_support_counts
-from svmbench.solvers.interface import Bounds, InputError, Problem, Settings, Solution, measure
-from svmbench.solvers.interface.bounds import INSEPARABLE, kernel_blurs_rows
-from svmbench.solvers.interface.solution import check_shapes
+from svmbench._problem import InputError, Problem, Settings, Solution
+from svmbench._problem.solution import check_shapes
 
 
 @np.errstate(over="ignore", invalid="ignore")  # a wild answer gets an infinite gap

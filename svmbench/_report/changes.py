@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from rich.console import Console
 
+from svmbench._problem import InputError
 from svmbench._records import Record
 from svmbench._report import text
-from svmbench._report.document import Cell, Row, Table
+from svmbench._report.document import Row, Table, TableCell
 from svmbench._report.formats import terminal
-from svmbench._report.results import Case, Results, certified_time, gap_of, grouped
+from svmbench._report.results import Instance, Results, certified_time, gap_of, grouped
 from svmbench._report.standings import is_clear
 from svmbench._report.tables import cells
-from svmbench.solvers.interface import InputError
 
 _GAP_FACTOR = 10  # by which a gap that missed its target both times must move to count
 _TIME_FACTOR = 1.1  # runs on different days differ by more than the repeats within one
@@ -24,7 +24,7 @@ _PROVEN = ("certified", "infeasible")
 
 @dataclass(frozen=True)
 class Change:
-    case: Case
+    instance: Instance
     old: Record
     new: Record
 
@@ -69,9 +69,9 @@ def changes(new: Sequence[Record], old: Sequence[Record]) -> list[Change]:
     """The cells that both runs hold. Of several machines' records, the same machine's is taken."""
     earlier = grouped(Results(old).records, _identity)
     return [
-        Change(case, max(found, key=lambda r: r.hardware == record.hardware), record)
-        for case in Results(new).cases
-        for record in case.tuned + case.shipped
+        Change(instance, max(found, key=lambda r: r.hardware == record.hardware), record)
+        for instance in Results(new).instances
+        for record in instance.tuned + instance.shipped
         if (found := earlier.get(_identity(record)))
     ]
 
@@ -139,9 +139,13 @@ def _accuracy_table(title: str, listed: list[Change]) -> Table:
     rows = []
     for change in listed:
         old, new = change.old, change.new
-        now = Cell("another optimum", tone="failed") if change.contradicts else cells.verdict(new)
+        now = (
+            TableCell("another optimum", tone="failed")
+            if change.contradicts
+            else cells.verdict(new)
+        )
         row = [_solver(new), cells.target(new.tol), cells.verdict(old), cells.gap(old)]
-        rows.append(Row(change.case.label, [*row, now, cells.gap(new)]))
+        rows.append(Row(change.instance.label, [*row, now, cells.gap(new)]))
     headers = ["solver", "target", "was", "gap", "is", "gap"]
     return Table(title=title, caption="", group_header="problem", headers=headers, rows=rows)
 
@@ -158,7 +162,7 @@ def _time_table(moved: list[Change]) -> Table:
             ]
         factor = change.time_factor or 1
         word = f"{text.ratio(factor)} slower" if factor > 1 else f"{text.ratio(1 / factor)} faster"
-        rows.append(Row(change.case.label, [*row, Cell(word)]))
+        rows.append(Row(change.instance.label, [*row, TableCell(word)]))
     return Table(
         title="Time changed" + (f" (the {len(rows)} largest)" if len(rows) < len(moved) else ""),
         caption="",
@@ -168,5 +172,5 @@ def _time_table(moved: list[Change]) -> Table:
     )
 
 
-def _solver(record: Record) -> Cell:
-    return Cell(record.solver + (" as shipped" if record.as_shipped else ""))
+def _solver(record: Record) -> TableCell:
+    return TableCell(record.solver + (" as shipped" if record.as_shipped else ""))

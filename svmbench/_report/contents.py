@@ -86,5 +86,5 @@ def _conditions(results: Results) -> Iterator[str]:
         yield note + (f" Time limit: {text.joined(f'{s:g} s' for s in limits)}." if limits else "")
         if versions := sorted({pair for record in records for pair in record.versions.items()}):
             yield f"Versions: {', '.join(' '.join(pair) for pair in versions)}."
-    if len({case.setup for case in results.cases}) > 1:
+    if len({instance.setup for instance in results.instances}) > 1:
         yield "Times are never pooled over machines or numbers of threads."

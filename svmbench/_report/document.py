@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Cell:
+class TableCell:
     text: str = ""
     value: float | None = None  # what the text rounds; CSV holds it, and HTML sorts by it
     tone: Literal["best", "failed", "aside"] | None = None
@@ -20,7 +20,7 @@ class Cell:
 @dataclass(frozen=True)
 class Row:
     group: str  # the heading that neighbouring rows share; empty in a table without groups
-    cells: Sequence[Cell]
+    cells: Sequence[TableCell]
 
 
 @dataclass(frozen=True, kw_only=True)

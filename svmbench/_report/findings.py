@@ -8,7 +8,7 @@ from svmbench._records import Record
 from svmbench._report import text
 from svmbench._report.results import (
     Arena,
-    Case,
+    Instance,
     Race,
     Results,
     certified_time,
@@ -23,8 +23,10 @@ from svmbench._report.results import (
 def scope(results: Results) -> str:
     if not results.records:
         return "There are no records."
-    sizes = [case.n for case in results.cases]
-    cells = [r for case in results.cases for r in case.tuned if r.status != "unsupported"]
+    sizes = [instance.n for instance in results.instances]
+    cells = [
+        r for instance in results.instances for r in instance.tuned if r.status != "unsupported"
+    ]
     certified = sum(record.status == "certified" for record in cells)
     return (
         f"{text.counted(len(results.solvers), 'solver')} on "
@@ -51,10 +53,12 @@ def findings(results: Results) -> list[str]:
 
 
 def inseparable(results: Results) -> Iterator[str]:
-    cases = [case for case in results.problems if case.is_infeasible]
-    if cases:
-        where = cases[0].label + (f" and {len(cases) - 1} more" if len(cases) > 1 else "")
-        provers = in_order(r.solver for c in cases for r in c.tuned if r.status == "infeasible")
+    instances = [instance for instance in results.problems if instance.is_infeasible]
+    if instances:
+        where = instances[0].label + (
+            f" and {len(instances) - 1} more" if len(instances) > 1 else ""
+        )
+        provers = in_order(r.solver for c in instances for r in c.tuned if r.status == "infeasible")
         yield (
             f"The classes cannot be separated in {where}, as {text.joined(provers)} proved; "
             "use a finite C."
@@ -63,9 +67,9 @@ def inseparable(results: Results) -> Iterator[str]:
 
 def _who_wins(results: Results, arena: Arena) -> str:
     opening = (
-        f"On {arena.races[0].case.label}" if len(arena.races) == 1 else f"On {arena.problems}"
+        f"On {arena.races[0].instance.label}" if len(arena.races) == 1 else f"On {arena.problems}"
     ) + f", at a gap of {text.target(arena.tol)},"
-    won = [(race.winner.solver, race.case) for race in arena.races if race.winner]
+    won = [(race.winner.solver, race.instance) for race in arena.races if race.winner]
     if not won:
         return f"{opening} no solver was certified."
     if len({solver for race in arena.races for solver in race.cells}) == 1:
@@ -76,7 +80,7 @@ def _who_wins(results: Results, arena: Arena) -> str:
     by_wins = sorted(grouped(won, lambda win: win[0]).items(), key=lambda item: -len(item[1]))
     parts = [
         f"{results.described(solver)} {'on' if place else 'is fastest on'} {len(wins)}"
-        f"{'' if place else f' of {len(arena.races)}'} {_shapes([case for _, case in wins])}"
+        f"{'' if place else f' of {len(arena.races)}'} {_shapes([won for _, won in wins])}"
         for place, (solver, wins) in enumerate(by_wins)
     ]
     if unsolved := len(arena.races) - len(won):
@@ -99,25 +103,27 @@ def _primal_or_dual(arena: Arena) -> Iterator[str]:
     yield sentence + "."
 
 
-def _duels(races: Sequence[Race], field: str, primal: str, dual: str) -> list[tuple[Case, bool]]:
-    """Each case that both sides entered and either certified, and whether the dual side won."""
+def _duels(
+    races: Sequence[Race], field: str, primal: str, dual: str
+) -> list[tuple[Instance, bool]]:
+    """Each instance that both sides entered and either certified, and whether the dual side won."""
     duels = []
     for race in races:
         sides = grouped(race.cells.values(), lambda record: getattr(record, field))
         if primal in sides and dual in sides:
             times = [min(map(certified_time, sides[side])) for side in (primal, dual)]
             if min(times) < math.inf:
-                duels.append((race.case, times[1] < times[0]))
+                duels.append((race.instance, times[1] < times[0]))
     return duels
 
 
-def _score(duels: list[tuple[Case, bool]], primal: str, dual: str) -> str:
+def _score(duels: list[tuple[Instance, bool]], primal: str, dual: str) -> str:
     dual_leads = 2 * sum(dual_won for _, dual_won in duels) >= len(duels)
     leader, other = (dual, primal) if dual_leads else (primal, dual)
     if len(duels) == 1:
         return f"{leader} beats {other}"
     wins = [dual_won == dual_leads for _, dual_won in duels]
-    wide = [won for won, (case, _) in zip(wins, duels, strict=True) if case.d >= case.n]
+    wide = [won for won, (instance, _) in zip(wins, duels, strict=True) if instance.d >= instance.n]
     score = f"{leader} beats {other} on {sum(wins)} of {len(duels)}"
     if 1 < len(wide) < len(duels) and not all(wins):
         score += f" ({sum(wide)} of the {len(wide)} with at least as many features as rows)"
@@ -125,7 +131,9 @@ def _score(duels: list[tuple[Case, bool]], primal: str, dual: str) -> str:
 
 
 def _agreement(results: Results) -> Iterator[str]:
-    pairs = {case: found for case in results.problems if (found := _primal_dual_pairs(case))}
+    pairs = {
+        instance: found for instance in results.problems if (found := _primal_dual_pairs(instance))
+    }
     if not pairs:
         if results.records:
             yield "No problem has a primal and a dual answer certified at one target, to compare."
@@ -146,9 +154,9 @@ def _agreement(results: Results) -> Iterator[str]:
     yield sentence + ", in relative terms."
 
 
-def _primal_dual_pairs(case: Case) -> list[tuple[Record, Record]]:
+def _primal_dual_pairs(instance: Instance) -> list[tuple[Record, Record]]:
     """At the tightest target that both formulations certified."""
-    for race in reversed(case.races.values()):
+    for race in reversed(instance.races.values()):
         sides = grouped(race.finishers, lambda record: record.formulation)
         if pairs := [(p, d) for p in sides.get("primal", []) for d in sides.get("dual", [])]:
             return pairs
@@ -161,8 +169,8 @@ def _objectives_apart(first: Record, second: Record) -> float:
 
 
 def _claims(results: Results) -> Iterator[str]:
-    tuned = [record for case in results.cases for record in case.tuned]
-    shipped = [record for case in results.cases for record in case.shipped]
+    tuned = [record for instance in results.instances for record in instance.tuned]
+    shipped = [record for instance in results.instances for record in instance.shipped]
     clauses = [
         f"{when}: {listed}."
         for when, records in (("At their defaults", shipped), ("Asked for the gap", tuned))
@@ -191,8 +199,9 @@ def _at_most(size: float) -> str:
     return f"at most {text.bound(size).removeprefix('<')}"
 
 
-def _shapes(cases: list[Case]) -> str:
-    return f"(n = {_span([case.n for case in cases])}, d = {_span([case.d for case in cases])})"
+def _shapes(instances: list[Instance]) -> str:
+    rows, features = [each.n for each in instances], [each.d for each in instances]
+    return f"(n = {_span(rows)}, d = {_span(features)})"
 
 
 def _span(values: list[int]) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from svmbench._problem import InputError
 from svmbench._records import Record
 from svmbench._report.contents import CONTENTS, compose
 from svmbench._report.document import Document
@@ -11,7 +12,6 @@ from svmbench._report.formats import html, markdown
 from svmbench._report.formats.latex import as_latex
 from svmbench._report.formats.spreadsheet import as_csv
 from svmbench._report.results import Results
-from svmbench.solvers.interface import InputError
 
 _KINDS = "|".join(CONTENTS)
 _OUR_NAMES = re.compile(rf"tables/({_KINDS})\.(csv|tex)|figures/({_KINDS})-[a-z0-9-]+\.(svg|pdf)")

@@ -9,7 +9,7 @@ from svmbench._report import text
 from svmbench._report.findings import inseparable
 from svmbench._report.results import (
     Arena,
-    Case,
+    Instance,
     Race,
     Results,
     certified_time,
@@ -30,14 +30,14 @@ def failures(results: Results) -> list[str]:
 
 
 def _fastest(results: Results) -> Iterator[str]:
-    cases = [case for case in results.cases if not case.is_infeasible]
-    is_one_set = len({(case.model, case.setup, case.d) for case in cases}) == 1
-    if not is_one_set or len({case.n for case in cases}) < len(cases):
+    instances = [instance for instance in results.instances if not instance.is_infeasible]
+    is_one_set = len({(instance.family, instance.setup, instance.d) for instance in instances}) == 1
+    if not is_one_set or len({instance.n for instance in instances}) < len(instances):
         yield from map(_over_many, results.arenas)
         return
     # Subsamples of one data set: the largest is the one that its owner has to solve.
-    largest = max(cases, key=lambda case: case.n)
-    where = f" at {largest.n:,} rows" if len(cases) > 1 else ""
+    largest = max(instances, key=lambda instance: instance.n)
+    where = f" at {largest.n:,} rows" if len(instances) > 1 else ""
     for tol, race in largest.races.items():
         yield f"To a gap of {text.target(tol)}{where}: {_in_one(race)}."
 
@@ -64,7 +64,7 @@ def _in_one(race: Race) -> str:
 def _over_many(arena: Arena) -> str:
     if len(arena.races) == 1:
         race = arena.races[0]
-        return f"For {race.case.label}, to a gap of {text.target(race.tol)}: {_in_one(race)}."
+        return f"For {race.instance.label}, to a gap of {text.target(race.tol)}: {_in_one(race)}."
     table = standings(arena)
     best, quickest = table[0], max(table, key=lambda standing: standing.wins)
     if not best.certified:
@@ -84,17 +84,21 @@ def _record_of(standing: Standing, has_rivals: bool) -> str:
 
 
 def _failures(results: Results) -> Iterator[str]:
-    cells = grouped(((c, r) for c in results.cases for r in c.tuned), lambda pair: pair[1].solver)
+    cells = grouped(
+        ((c, r) for c in results.instances for r in c.tuned), lambda pair: pair[1].solver
+    )
     for solver in results.solvers:
         own = cells.get(solver, [])
         entered = [record for _, record in own if record.status != "unsupported"]
         if failed := [record for record in entered if has_failed(record)]:
-            if len(results.cases) == 1:
+            if len(results.instances) == 1:
                 missed = text.joined(text.target(record.tol) for record in failed)
             else:
                 missed = f"{len(failed)} of {text.counted(len(entered), 'target')}"
             yield f"{solver} missed {missed}: {_causes(failed)}."
-        if declined := [(case, record) for case, record in own if record.status == "unsupported"]:
+        if declined := [
+            (instance, record) for instance, record in own if record.status == "unsupported"
+        ]:
             yield _declined(solver, declined, len(results.problems))
 
 
@@ -125,8 +129,8 @@ def _cause(kind: str, records: list[Record]) -> str:
     return f"{claims.pop() if len(claims) == 1 else 'stopped'} at {gaps}"
 
 
-def _declined(solver: str, cells: list[tuple[Case, Record]], n_problems: int) -> str:
-    count = len({case.problem_id for case, _ in cells})
+def _declined(solver: str, cells: list[tuple[Instance, Record]], n_problems: int) -> str:
+    count = len({instance.problem_id for instance, _ in cells})
     what = "the problem" if n_problems == 1 else text.counted(count, "problem")
     reasons = list(dict.fromkeys(_brief(record.reason) for _, record in cells))
     example = ", for example" if len(reasons) > 1 else ""

@@ -1,4 +1,4 @@
-"""The records, arranged by problem. Times meet only inside one Case or one Arena."""
+"""The records, arranged by problem. Times meet only inside one Instance or one Arena."""
 
 import math
 import statistics
@@ -64,7 +64,7 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Model:
+class Family:
     """A problem apart from its size and its seed."""
 
     dataset: str
@@ -81,8 +81,8 @@ class Model:
     scale: str | None
 
     @staticmethod
-    def of(record: Record) -> "Model":
-        return Model(**{f.name: getattr(record, f.name) for f in fields(Model)})
+    def of(record: Record) -> "Family":
+        return Family(**{f.name: getattr(record, f.name) for f in fields(Family)})
 
     @property
     def sigma(self) -> float | None:
@@ -114,9 +114,9 @@ class Model:
 
 @dataclass(frozen=True, eq=False)
 class Race:
-    """The solvers that took on one case at one target gap."""
+    """The solvers that took on one instance at one target gap."""
 
-    case: "Case"
+    instance: "Instance"
     tol: float
     cells: dict[str, Record]
 
@@ -129,7 +129,7 @@ class Race:
     @property
     def is_contested(self) -> bool:
         """Whether several solvers were asked, even if all but one declined."""
-        return sum(record.tol == self.tol for record in self.case.tuned) > 1
+        return sum(record.tol == self.tol for record in self.instance.tuned) > 1
 
     @property
     def winner(self) -> Record | None:
@@ -137,12 +137,12 @@ class Race:
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class Instance:
     """One problem on one setup."""
 
     label: str
     problem_id: str
-    model: Model
+    family: Family
     n: int
     d: int
     seed: int
@@ -210,18 +210,22 @@ class Results:
         self.records = sorted(latest.values(), key=lambda r: (self.solvers.index(r.solver), -r.tol))
         self.formulations = {r.solver: r.formulation for r in self.records if r.formulation}
         self.machines = sorted({record.hardware for record in records})
-        self.cases = self._cases()
-        # One case of each problem, for what does not depend on the clock.
-        by_problem = grouped(self.cases, lambda case: case.problem_id).values()
-        self.problems = [max(cases, key=lambda case: len(case.tuned)) for cases in by_problem]
+        self.instances = self._instances()
+        # One instance of each problem, for what does not depend on the clock.
+        by_problem = grouped(self.instances, lambda instance: instance.problem_id).values()
+        self.problems = [
+            max(instances, key=lambda instance: len(instance.tuned)) for instances in by_problem
+        ]
         self.tols = sorted({r.tol for r in self.records if not r.as_shipped}, reverse=True)
 
     @cached_property
     def arenas(self) -> list[Arena]:
-        races = [race for c in self.cases if not c.is_infeasible for race in c.races.values()]
+        races = [race for c in self.instances if not c.is_infeasible for race in c.races.values()]
         # A solver that ran alone has won nothing, unless that is all there is to report.
         races = [race for race in races if race.is_contested] or races
-        pools = grouped(races, lambda race: (race.case.model.kernel, race.case.setup, race.tol))
+        pools = grouped(
+            races, lambda race: (race.instance.family.kernel, race.instance.setup, race.tol)
+        )
         arenas = [Arena(*key, races) for key, races in pools.items()]
         return sorted(arenas, key=lambda a: (a.setup.label, a.kernel != "linear", a.kernel, -a.tol))
 
@@ -231,25 +235,28 @@ class Results:
         is_plain = formulation is None or formulation in solver
         return solver if is_plain else f"{solver} ({formulation})"
 
-    def _cases(self) -> list[Case]:
+    def _instances(self) -> list[Instance]:
         setups = self._setups()
         scales = grouped({(r.dataset, r.scale) for r in self.records}, lambda pair: pair[0])
         has_seeds = len({record.seed for record in self.records}) > 1
-        cases = []
+        instances = []
         for cells in grouped(
             self.records, lambda r: (r.problem_id, r.hardware, r.threads)
         ).values():
             first = cells[0]
-            model, setup = Model.of(first), setups[first.hardware, first.threads]
-            if len(scales[model.dataset]) == 1:
-                model = replace(model, scale=None)  # it tells no two problems apart
-            label = [f"{model.dataset} {first.n_samples:,}×{first.n_features:,}", *model.details()]
+            family, setup = Family.of(first), setups[first.hardware, first.threads]
+            if len(scales[family.dataset]) == 1:
+                family = replace(family, scale=None)  # it tells no two problems apart
+            label = [
+                f"{family.dataset} {first.n_samples:,}×{first.n_features:,}",
+                *family.details(),
+            ]
             label += [f"seed {first.seed}" if has_seeds else "", setup.label]
-            cases.append(
-                Case(
+            instances.append(
+                Instance(
                     label=", ".join(filter(None, label)),
                     problem_id=first.problem_id,
-                    model=model,
+                    family=family,
                     n=first.n_samples,
                     d=first.n_features,
                     seed=first.seed,
@@ -258,12 +265,12 @@ class Results:
                     shipped=[record for record in cells if record.as_shipped],
                 )
             )
-        uses = Counter(case.label for case in cases)
-        cases = [
+        uses = Counter(instance.label for instance in instances)
+        instances = [
             replace(c, label=f"{c.label} [{c.problem_id[:8]}]") if uses[c.label] > 1 else c
-            for c in cases
+            for c in instances
         ]
-        return sorted(cases, key=lambda c: (c.model.sort_key(), c.d, c.n, c.seed, c.label))
+        return sorted(instances, key=lambda c: (c.family.sort_key(), c.d, c.n, c.seed, c.label))
 
     def _setups(self) -> dict[tuple[str, int], Setup]:
         pairs = {(record.hardware, record.threads) for record in self.records}

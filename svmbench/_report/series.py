@@ -1,4 +1,4 @@
-"""Cases that differ in one thing only: their size, their C, or their shape."""
+"""Instances that differ in one thing only: their size, their C, or their shape."""
 
 import math
 import statistics
@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from svmbench._records import Record
-from svmbench._report.results import Case, Model, Race, Results, certified_time, grouped, in_order
+from svmbench._report.results import (
+    Family,
+    Instance,
+    Race,
+    Results,
+    certified_time,
+    grouped,
+    in_order,
+)
 
 FITTED_SIZES = 3  # the exponent uses the largest sizes, as fixed costs flatten the smallest
 _LEAST_SPAN = 2  # sizes closer than this factor give a slope that is all noise
@@ -16,8 +24,8 @@ _LEAST_SPAN = 2  # sizes closer than this factor give a slope that is all noise
 @dataclass(frozen=True)
 class Series:
     label: str
-    model: Model
-    cases: list[Case]
+    family: Family
+    instances: list[Instance]
 
     @property
     def solvers(self) -> list[str]:
@@ -29,24 +37,24 @@ class Series:
 
     @property
     def races(self) -> list[Race]:
-        return [race for case in self.cases for race in case.races.values()]
+        return [race for instance in self.instances for race in instance.races.values()]
 
     @property
     def sizes(self) -> list[int]:
-        return sorted({case.n for case in self.cases})
+        return sorted({instance.n for instance in self.instances})
 
     def by_size(self, solver: str, tol: float) -> dict[int, Record]:
-        cases = grouped(self.cases, lambda case: case.n)
-        cells = {n: typical(cases[n], solver, tol) for n in self.sizes}
+        instances = grouped(self.instances, lambda instance: instance.n)
+        cells = {n: typical(instances[n], solver, tol) for n in self.sizes}
         return {n: record for n, record in cells.items() if record}
 
 
-Picked = TypeVar("Picked", Series, Case)
+Picked = TypeVar("Picked", Series, Instance)
 
 
-def typical(seeds: Sequence[Case], solver: str, tol: float) -> Record | None:
+def typical(seeds: Sequence[Instance], solver: str, tol: float) -> Record | None:
     """The cell with the median time among a problem's seeds. A failure counts as the slowest."""
-    cells = [record for case in seeds if (record := case.cell(solver, tol))]
+    cells = [record for instance in seeds if (record := instance.cell(solver, tol))]
     return sorted(cells, key=certified_time)[len(cells) // 2] if cells else None
 
 
@@ -61,51 +69,69 @@ def exponent(cells: dict[int, Record]) -> float | None:
 
 def size_series(results: Results) -> list[Series]:
     found = []
-    for (model, setup), cases in grouped(results.cases, lambda c: (c.model, c.setup)).items():
+    for (family, setup), instances in grouped(
+        results.instances, lambda c: (c.family, c.setup)
+    ).items():
         loners = []
-        for d, same_width in grouped(cases, lambda case: case.d).items():
-            if len({case.n for case in same_width}) > 1:
-                found.append(_series(model, f"d={d:,}", setup.label, same_width))
+        for d, same_width in grouped(instances, lambda instance: instance.d).items():
+            if len({instance.n for instance in same_width}) > 1:
+                found.append(_series(family, f"d={d:,}", setup.label, same_width))
             else:
                 loners += same_width
         # Wide data and landmarks gain features as they gain rows.
-        if len({case.d / case.n for case in loners}) == 1 and len({c.n for c in loners}) > 1:
-            found.append(_series(model, f"d={loners[0].d / loners[0].n:g}n", setup.label, loners))
+        if (
+            len({instance.d / instance.n for instance in loners}) == 1
+            and len({c.n for c in loners}) > 1
+        ):
+            found.append(_series(family, f"d={loners[0].d / loners[0].n:g}n", setup.label, loners))
     return found
 
 
 def cost_series(results: Results) -> list[Series]:
     """Three or more finite values of C on one set of rows."""
-    solved = (case for case in results.problems if case.optimum and math.isfinite(case.model.C))
-    sweeps = grouped(solved, lambda case: (replace(case.model, C=1.0), case.n, case.d))
+    solved = (
+        instance
+        for instance in results.problems
+        if instance.optimum and math.isfinite(instance.family.C)
+    )
+    sweeps = grouped(
+        solved, lambda instance: (replace(instance.family, C=1.0), instance.n, instance.d)
+    )
     return [
-        _series(model, f"{n:,}×{d:,}", "", cases)
-        for (model, n, d), cases in sweeps.items()
-        if len({case.model.C for case in cases}) >= 3
+        _series(family, f"{n:,}×{d:,}", "", instances)
+        for (family, n, d), instances in sweeps.items()
+        if len({instance.family.C for instance in instances}) >= 3
     ]
 
 
 def shape_grids(results: Results) -> list[tuple[Series, float]]:
-    """Cases that fill two or more rows and columns of a grid of n and d, at one target."""
-    races = (race for case in results.cases for race in case.races.values() if race.is_contested)
-    pools = grouped(races, lambda race: (race.case.model, race.case.setup, race.tol))
+    """Instances that fill two or more rows and columns of a grid of n and d, at one target."""
+    races = (
+        race
+        for instance in results.instances
+        for race in instance.races.values()
+        if race.is_contested
+    )
+    pools = grouped(races, lambda race: (race.instance.family, race.instance.setup, race.tol))
     found = []
-    for (model, setup, tol), alike in pools.items():
-        widths = grouped({(race.case.n, race.case.d) for race in alike}, lambda shape: shape[0])
-        on_grid = [race.case for race in alike if len(widths[race.case.n]) > 1]
-        if len({case.n for case in on_grid}) > 1:
-            found.append((_series(model, "", setup.label, on_grid), tol))
+    for (family, setup, tol), alike in pools.items():
+        widths = grouped(
+            {(race.instance.n, race.instance.d) for race in alike}, lambda shape: shape[0]
+        )
+        on_grid = [race.instance for race in alike if len(widths[race.instance.n]) > 1]
+        if len({instance.n for instance in on_grid}) > 1:
+            found.append((_series(family, "", setup.label, on_grid), tol))
     return found
 
 
 def varied(ranked: Sequence[Picked], limit: int) -> list[Picked]:
     """The best few, with every kernel and then every data set getting a turn."""
-    by_data = grouped(ranked, lambda x: (x.model.dataset, x.model.kernel, x.model.features))
-    by_kernel = grouped((items[0] for items in by_data.values()), lambda x: x.model.kernel)
+    by_data = grouped(ranked, lambda x: (x.family.dataset, x.family.kernel, x.family.features))
+    by_kernel = grouped((items[0] for items in by_data.values()), lambda x: x.family.kernel)
     turns = [(turn, item) for items in by_kernel.values() for turn, item in enumerate(items)]
     return [item for _, item in sorted(turns, key=lambda pair: pair[0])][:limit]
 
 
-def _series(model: Model, shape: str, setup: str, cases: list[Case]) -> Series:
-    parts = [f"{model.dataset} {shape}".strip(), *model.details(), setup]
-    return Series(", ".join(filter(None, parts)), model, cases)
+def _series(family: Family, shape: str, setup: str, instances: list[Instance]) -> Series:
+    parts = [f"{family.dataset} {shape}".strip(), *family.details(), setup]
+    return Series(", ".join(filter(None, parts)), family, instances)

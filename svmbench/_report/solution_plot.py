@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from svmbench._judge.sparsity import margin_sides
+from svmbench._problem import Floats, Gaussian, InputError, Solution
+from svmbench._problem.arrays import to_dense
 from svmbench._recipe import Prepared, kernel_gamma_of, map_features
 from svmbench._report.figures.style import shortened
-from svmbench.solvers.interface import Floats, Gaussian, InputError, Solution
-from svmbench.solvers.interface.arrays import to_dense
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -21,7 +21,7 @@ _LARGE = 10_000  # rows; on small problems, memory and speed-ups measure little 
 def print_summary(records: Sequence[Record], console: Console) -> None:
     """Accuracy beside time, and then which solver to use."""
     results = Results(records)
-    is_large = sum(case.n >= _LARGE for case in results.problems) > 1
+    is_large = sum(instance.n >= _LARGE for instance in results.problems) > 1
     is_narrow = terminal.room(console) < terminal.WIDTH
     tables = [_accuracy_and_time(results, is_large, is_narrow), accuracy.defaults(results)]
     tables.append(answers.landmarks(results))

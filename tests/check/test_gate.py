@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -11,7 +10,7 @@ from svmbench._check import cases, describe, failures, gate, repin, run_gate
 from svmbench._check.entry import in_process
 from svmbench._check.pins import Optimum, committed_floors, pinned_optima
 from svmbench._harness import Worker
-from svmbench.solvers._registry import solver_names
+from svmbench._registry import solver_names
 
 CASES = {case.name: case for case in cases.all_cases()}
 
@@ -58,12 +57,6 @@ def test_our_exact_solvers_are_held_to_their_targets(solver):
     floors = committed_floors()[solver]
     short = {name for name in CASES if floors[name] != get_solver(solver).info.tol}
     assert short <= ({"unscaled_column", "large_C_overlap"} if solver == "smo" else set())
-
-
-def test_the_packaged_cases_are_those_of_the_tests():
-    originals = Path(__file__).parents[1] / "cases"
-    for file in [originals / "answers.json", *originals.glob("*.csv")]:
-        assert (cases.DATA / file.name).read_bytes() == file.read_bytes()
 
 
 def test_a_small_loss_of_accuracy_names_the_solver_the_case_and_the_quantity():

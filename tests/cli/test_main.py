@@ -8,8 +8,8 @@ from importlib import metadata
 import pytest
 
 from svmbench import _recipe
+from svmbench._registry import solver_names
 from svmbench.datasets import catalogue
-from svmbench.solvers._registry import solver_names
 
 COMMANDS = ("run", "solve", "check", "certify", "report", "list")
 

@@ -1,17 +1,16 @@
 """`svmbench solve`, from the arguments to what it prints."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from pytest import approx
 
 from svmbench import Gaussian, Problem, Solution, certify, get_solver
+from svmbench._check.cases import DATA as CASES
 from svmbench._harness import Attempt
 from svmbench._harness.worker import Worker
 from svmbench.datasets import load
 
-CASES = Path(__file__).parents[1] / "cases"
 KEYS = (
     "solver status objective lower_bound relative_gap weights coef intercept alpha "
     "n_samples n_features n_support n_free n_bounded seconds"

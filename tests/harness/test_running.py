@@ -183,7 +183,7 @@ def test_a_built_in_solvers_digest_covers_its_own_and_the_shared_code(monkeypatc
 
     before = digests_after_editing("nothing.py")
     assert (digests_after_editing("subgradient.py") != before).tolist() == [True, False]
-    assert (digests_after_editing("interface/bounds.py") != before).all()
+    assert (digests_after_editing("_duality/bounds.py") != before).all()
 
 
 def test_a_plugins_files_are_those_that_it_imports(tmp_path):

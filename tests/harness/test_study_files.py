@@ -7,8 +7,8 @@ import pytest
 
 from svmbench import InputError, SolverInfo
 from svmbench._harness import list_cells, load_study, study_file, suite_descriptions
+from svmbench._registry import solver_names
 from svmbench.datasets import catalogue
-from svmbench.solvers._registry import solver_names
 
 INFOS = defaultdict(SolverInfo, libsvm=SolverInfo(library=True))
 DOCS = (Path(__file__).parents[2] / "docs" / "studies.md").read_text("utf-8")

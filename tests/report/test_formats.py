@@ -12,7 +12,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from svmbench._report.document import Cell, Row, Table
+from svmbench._report.document import Row, Table, TableCell
 from svmbench._report.folder import text_files
 from svmbench._report.formats import markdown
 from svmbench._report.formats.latex import as_latex
@@ -46,12 +46,15 @@ def test_a_name_adds_no_column_or_tag_to_the_page():
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1+1", "@SUM(A1)", "\t=1", " =1", "\r\n=1", "＝1"])
 def test_csv_text_cannot_be_a_formula(name):
-    _, (field,) = csv.reader(io.StringIO(as_csv(table_of(Cell(name)))))
+    _, (field,) = csv.reader(io.StringIO(as_csv(table_of(TableCell(name)))))
     assert field == f"'{name.strip()}"
 
 
 def test_csv_numbers_are_numbers_and_unrounded():
-    assert as_csv(table_of(Cell("-1.2", -1.23456), Cell("1,000", 1000))) == '"a"\n-1.23456\n1000\n'
+    assert (
+        as_csv(table_of(TableCell("-1.2", -1.23456), TableCell("1,000", 1000)))
+        == '"a"\n-1.23456\n1000\n'
+    )
 
 
 def test_the_page_stays_small_and_its_links_lead_somewhere(full_size):
@@ -65,7 +68,9 @@ def test_the_page_stays_small_and_its_links_lead_somewhere(full_size):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
 def test_latex_compiles_and_fits_the_page(drawn, tmp_path):
     ordinary = document_of(study((100, 100_000), (20, 200), (1.0,))).tables().values()
-    every_sign = table_of(*(Cell(2 * chr(code)) for code in (*range(33, 256), *range(913, 970))))
+    every_sign = table_of(
+        *(TableCell(2 * chr(code)) for code in (*range(33, 256), *range(913, 970)))
+    )
     parts = [as_latex(table) for table in (*ordinary, every_sign)]
     parts += [path.read_text("ascii") for path in drawn.glob("tables/*.tex")]
     parts += [rf"\includegraphics{{{path.as_posix()}}}" for path in drawn.glob("figures/*.pdf")]

@@ -9,8 +9,8 @@ import pytest
 
 from svmbench import Problem, Settings, UnsupportedError, get_solver
 from svmbench._judge import certify
+from svmbench._registry import solver_names
 from svmbench.datasets import load
-from svmbench.solvers._registry import solver_names
 
 EXACT = 1e-6
 

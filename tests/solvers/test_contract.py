@@ -9,9 +9,9 @@ from scipy import sparse
 
 from svmbench import Gaussian, Polynomial, Problem, Settings, UnsupportedError, get_solver
 from svmbench._judge import certify
-from svmbench.solvers._registry import solver_names
-from svmbench.solvers.interface import TASKS, clock, memory
-from svmbench.solvers.interface.arrays import to_dense
+from svmbench._problem import TASKS, clock, memory
+from svmbench._problem.arrays import to_dense
+from svmbench._registry import solver_names
 
 KERNELS = {"linear": None, "gaussian": Gaussian(1.5), "polynomial": Polynomial(2, 0.3)}
 FORMS = [

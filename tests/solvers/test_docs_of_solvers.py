@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from svmbench import Problem, Solution
-from svmbench.solvers.interface import KERNELS, TASKS, measure
+from svmbench._duality import measure
+from svmbench._problem import KERNELS, TASKS
 
 DOCS = Path(__file__).parents[2] / "docs"
 THEORY = (DOCS / "theory.md").read_text("utf-8")

@@ -5,8 +5,8 @@ import pytest
 from scipy import sparse
 
 from svmbench import Gaussian, Polynomial, Problem, Settings, UnsupportedError, certify, get_solver
+from svmbench._problem import hinges_of
 from svmbench.datasets import load
-from svmbench.solvers.interface import hinges_of
 from svmbench.solvers.interior_point import screening
 from svmbench.solvers.interior_point.subproblems import Merged
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from svmbench import Gaussian, Problem, get_solver
-from svmbench.solvers._registry import solver_names
-from svmbench.solvers.interface import TASKS
+from svmbench._problem import TASKS
+from svmbench._registry import solver_names
 
 SEEDS = range(3)
 

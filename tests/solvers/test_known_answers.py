@@ -2,7 +2,6 @@
 
 import json
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,8 +9,8 @@ from sklearn.datasets import load_diabetes
 from sklearn.svm import SVR, OneClassSVM
 
 from svmbench import Gaussian, Polynomial, Problem, get_solver
+from svmbench._check.cases import DATA as CASES
 
-CASES = Path(__file__).parents[1] / "cases"
 ANSWERS = json.loads((CASES / "answers.json").read_text())
 SOFT = [name for name, answer in ANSWERS.items() if answer["C"] != "inf"]
 BADLY_SCALED = {"unscaled_column.csv", "large_C_overlap.csv"}

@@ -9,10 +9,10 @@ import pytest
 from scipy import sparse
 
 from svmbench import Gaussian, Polynomial, Problem, Settings, certify, get_solver
+from svmbench._numerics.bits import exp2
+from svmbench._numerics.kernel_cache import RowCache
+from svmbench._numerics.kernel_rows import KernelRows, Team, suits_float32
 from svmbench.datasets import load
-from svmbench.solvers.smo.bits import exp2
-from svmbench.solvers.smo.cache import RowCache
-from svmbench.solvers.smo.kernel_rows import KernelRows, Team, suits_float32
 
 
 def solved(problem, tol=1e-6, **settings):

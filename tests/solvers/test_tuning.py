@@ -8,10 +8,10 @@ from scipy import sparse
 
 from svmbench import Gaussian, Problem, Settings, Solution, UnsupportedError, get_solver
 from svmbench._judge import certify
-from svmbench.solvers import _scikit, _svc, _tuning
-from svmbench.solvers._registry import is_installed
-from svmbench.solvers._tuning import Ladder, search, tolerances
-from svmbench.solvers.interface import Deadline, clock
+from svmbench._problem import Deadline, clock
+from svmbench._registry import is_installed
+from svmbench.solvers.peers import _scikit, _search, _svc
+from svmbench.solvers.peers._search import Ladder, search, tolerances
 
 TWO_POINTS = Problem([[1.0], [-1.0]], [1, -1])
 RUNGS = [{"tol": tol} for tol in tolerances(1.0, 1e-12)]
@@ -69,7 +69,7 @@ def test_found_options_repeat_the_answer_with_no_search(library_solver, rows, mo
     found = library_solver.solve(problem, Settings(1e-3))
     assert found.tuning and all(type(value) is float for value in found.tuning.values())
 
-    monkeypatch.setattr(_tuning, "measure", lambda *_: pytest.fail("a repeat measured its gap"))
+    monkeypatch.setattr(_search, "measure", lambda *_: pytest.fail("a repeat measured its gap"))
     again = library_solver.solve(problem, Settings(1e-12, tuning=found.tuning))
     assert np.array_equal(again.weights, found.weights) and again.intercept == found.intercept
     assert (again.claim, again.iterations) == (found.claim, found.iterations)
@@ -110,7 +110,7 @@ def test_liblinear_is_given_a_larger_constant_when_the_intercept_needs_one(judge
 
 @pytest.mark.parametrize("name", ["libsvm", pytest.param("intelex", marks=needs_intelex)])
 def test_the_cache_size_and_shrinking_reach_the_library(name, rows, monkeypatch):
-    module, seen = importlib.import_module(f"svmbench.solvers.{name}"), []
+    module, seen = importlib.import_module(f"svmbench.solvers.peers.{name}"), []
     make = module._estimator
     monkeypatch.setattr(module, "_estimator", lambda *a: seen.append(make(*a)) or seen[-1])
     get_solver(name).solve(Problem(*rows()), Settings(1e-3, cache_mb=37))

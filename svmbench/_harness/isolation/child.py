@@ -23,8 +23,7 @@ from svmbench._harness.isolation.messages import (
     send,
 )
 from svmbench._harness.isolation.stopwatch import Stopwatch
-from svmbench.solvers._registry import get_solver, is_plugin
-from svmbench.solvers.interface import (
+from svmbench._problem import (
     Claim,
     InputError,
     Problem,
@@ -32,7 +31,8 @@ from svmbench.solvers.interface import (
     SolverInfo,
     UnsupportedError,
 )
-from svmbench.solvers.interface.solution import check_shapes
+from svmbench._problem.solution import check_shapes
+from svmbench._registry import get_solver, is_plugin
 
 _LONGEST_REASON = 400
 _FOLDERS = re.compile(r"""(?<![^\s'"(=])(?:[A-Za-z]:)?[/\\](?:[^\s/\\'"]+[/\\]+)+""")

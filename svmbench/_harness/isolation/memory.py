@@ -11,7 +11,7 @@ import numpy as np
 import psutil
 from scipy import sparse
 
-from svmbench.solvers.interface import Problem, hinges_of
+from svmbench._problem import Problem, hinges_of
 
 MIB = 2**20
 

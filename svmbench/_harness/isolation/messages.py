@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import IO, TypeAlias
 
 from svmbench._judge import Status
-from svmbench.solvers.interface import Problem, Settings, Solution, SolverInfo
+from svmbench._problem import Problem, Settings, Solution, SolverInfo
 
 
 @dataclass(frozen=True)

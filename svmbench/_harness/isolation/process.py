@@ -27,7 +27,7 @@ from svmbench._harness.isolation.messages import (
     portable,
     send,
 )
-from svmbench.solvers.interface import Problem
+from svmbench._problem import Problem
 
 # No time limit covers these, but a hang in them must still end.
 _LOADING_SECONDS = 60.0

@@ -8,10 +8,10 @@ from typing import Any
 
 from numba.core import event
 
-import svmbench.solvers.interface.jit  # noqa: F401 (it takes compilation off the clock)
+import svmbench._numerics.jit  # noqa: F401 (it takes compilation off the clock)
 from svmbench._harness.isolation.memory import resident_bytes
 from svmbench._harness.isolation.messages import ClockRuns, ClockStands, Message
-from svmbench.solvers.interface import clock
+from svmbench._problem import clock
 
 
 class Stopwatch(event.Listener):  # type: ignore[misc]

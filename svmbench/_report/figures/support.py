@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from svmbench._report.document import Chart, Gallery
 from svmbench._report.figures import style
-from svmbench._report.results import Case, Results, grouped
+from svmbench._report.results import Instance, Results, grouped
 from svmbench._report.series import Series, cost_series, size_series, varied
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def support_by_size(results: Results) -> Gallery:
     return Gallery(
         title="Support vectors against size",
         caption=f"Each row inside the margin has α = C; the free ones lie on it. {_SOURCE}",
-        charts=_charts(size_series(results), lambda case: case.n, "rows, n"),
+        charts=_charts(size_series(results), lambda instance: instance.n, "rows, n"),
     )
 
 
@@ -29,13 +29,15 @@ def support_by_cost(results: Results) -> Gallery:
     return Gallery(
         title="Support vectors against C",
         caption=f"A larger C makes slack dearer, which narrows the margin. {_SOURCE}",
-        charts=_charts(cost_series(results), lambda case: case.model.C, "cost of slack, C"),
+        charts=_charts(
+            cost_series(results), lambda instance: instance.family.C, "cost of slack, C"
+        ),
     )
 
 
-def _charts(every: list[Series], position: Callable[[Case], float], label: str) -> list[Chart]:
-    def points(series: Series) -> dict[float, list[Case]]:
-        counted = (c for c in series.cases if c.optimum and c.optimum.n_support is not None)
+def _charts(every: list[Series], position: Callable[[Instance], float], label: str) -> list[Chart]:
+    def points(series: Series) -> dict[float, list[Instance]]:
+        counted = (c for c in series.instances if c.optimum and c.optimum.n_support is not None)
         return dict(sorted(grouped(counted, position).items()))
 
     ranked = sorted((s for s in every if len(points(s)) > 1), key=lambda s: -len(points(s)))
@@ -45,7 +47,7 @@ def _charts(every: list[Series], position: Callable[[Case], float], label: str) 
     ]
 
 
-def _draw(points: dict[float, list[Case]], title: str, across: str, axes: "Axes") -> None:
+def _draw(points: dict[float, list[Instance]], title: str, across: str, axes: "Axes") -> None:
     # In greys, since every colour stands for a solver.
     for field, label, colour, dashes, marker in (
         ("n_samples", "all rows", style.GREY, "dotted", "none"),
@@ -54,7 +56,7 @@ def _draw(points: dict[float, list[Case]], title: str, across: str, axes: "Axes"
         ("n_free", "free, 0 < α < C", "#000000", "solid", "+"),
     ):
         counts = [
-            statistics.fmean(getattr(case.optimum, field) or 0 for case in seeds)
+            statistics.fmean(getattr(instance.optimum, field) or 0 for instance in seeds)
             for seeds in points.values()
         ]
         width = 5 if field == "n_support" else 1  # it often lies under another
@@ -62,7 +64,7 @@ def _draw(points: dict[float, list[Case]], title: str, across: str, axes: "Axes"
         axes.plot(list(points), counts, linestyle=dashes, label=label, **look)
     axes.set_xscale("log")
     axes.set_yscale("symlog", linthresh=1, linscale=0.4)  # a count can be 0
-    axes.set_ylim(-0.3, 1.5 * max(case.n for seeds in points.values() for case in seeds))
+    axes.set_ylim(-0.3, 1.5 * max(instance.n for seeds in points.values() for instance in seeds))
     axes.yaxis.set_major_formatter("{x:,.0f}")
     style.log_ticks(axes.xaxis)
     style.finish(axes, title, across, "rows")

@@ -10,7 +10,7 @@ from svmbench._report.document import Chart, Gallery
 from svmbench._report.figures import style
 from svmbench._report.results import (
     Arena,
-    Case,
+    Instance,
     Results,
     certified_time,
     gap_of,
@@ -47,8 +47,10 @@ def time_by_size(results: Results) -> Gallery:
 
 
 def gap_by_time(results: Results) -> Gallery:
-    judged = [case for case in results.cases if sum(map(_has_point, case.tuned)) > 1]
-    ranked = sorted(judged, key=lambda c: (-len(c.answers), -c.n, c.model.C != 1, -c.d))
+    judged = [
+        instance for instance in results.instances if sum(map(_has_point, instance.tuned)) > 1
+    ]
+    ranked = sorted(judged, key=lambda c: (-len(c.answers), -c.n, c.family.C != 1, -c.d))
     return Gallery(
         title="Certified gap against time",
         caption=(
@@ -58,8 +60,8 @@ def gap_by_time(results: Results) -> Gallery:
             f"side by side on the top edge. No gap is drawn below {text.target(text.ROUNDING)}."
         ),
         charts=[
-            Chart(case.label, partial(_draw_gaps, results, case))
-            for case in varied(ranked, _MOST_CHARTS)
+            Chart(instance.label, partial(_draw_gaps, results, instance))
+            for instance in varied(ranked, _MOST_CHARTS)
         ],
     )
 
@@ -121,11 +123,11 @@ def _draw_sizes(results: Results, series: Series, tol: float, title: str, axes: 
     style.finish(axes, title, "rows, n", "time to the gap")
 
 
-def _draw_gaps(results: Results, case: Case, axes: "Axes") -> None:
+def _draw_gaps(results: Results, instance: Instance, axes: "Axes") -> None:
     from matplotlib.transforms import offset_copy
 
     looks = style.looks(results)
-    drawn = [record for record in case.tuned if _has_point(record) or _timed_out(record)]
+    drawn = [record for record in instance.tuned if _has_point(record) or _timed_out(record)]
     for solver, records in grouped(drawn, lambda record: record.solver).items():
         line, answered = style.line(looks[solver]), list(filter(_has_point, records))
         points = list(map(_point, answered))
@@ -143,18 +145,18 @@ def _draw_gaps(results: Results, case: Case, axes: "Axes") -> None:
         cross = style.line(looks[solver]) | style.TIMED_OUT
         axes.plot(limit, 1, transform=edge, clip_on=False, **cross)
         axes.update_datalim([(limit, 1)], updatey=False)
-    if shipped := [r for r in case.shipped if _has_point(r) and not _timed_out(r)]:
+    if shipped := [r for r in instance.shipped if _has_point(r) and not _timed_out(r)]:
         for record in shipped:
             axes.plot(*_point(record), color=looks[record.solver].colour, **style.DEFAULTS)
         style.key(axes, "library defaults", color=style.GREY, **style.DEFAULTS)
-    for tol in case.races:
+    for tol in instance.races:
         axes.axhline(tol, color=style.GREY, linewidth=0.7, linestyle="dotted")
     _explain_failures(axes, drawn)
     axes.set(xscale="log", yscale="log", ymargin=0.1)
     axes.grid(False, axis="y")
     style.log_ticks(axes.xaxis, style.time_tick)
     style.log_ticks(axes.yaxis, text.target)
-    style.finish(axes, case.label, "time", "certified gap")
+    style.finish(axes, instance.label, "time", "certified gap")
 
 
 def _draw_profile(results: Results, arena: Arena, axes: "Axes") -> None:

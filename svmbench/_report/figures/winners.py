@@ -30,7 +30,7 @@ class Square:
 
 
 def primal_dual_map(results: Results) -> Gallery:
-    grids = sorted(shape_grids(results), key=lambda pair: (-len(pair[0].cases), pair[1]))
+    grids = sorted(shape_grids(results), key=lambda pair: (-len(pair[0].instances), pair[1]))
     contests = [(grid, tol, grid.solvers, "") for grid, tol in grids[:_MOST_GRIDS]]
     for grid, tol in grids[:1]:
         if set(_GENERAL_QPS) < set(grid.solvers):
@@ -54,7 +54,7 @@ def primal_dual_map(results: Results) -> Gallery:
 
 def squares(grid: Series, solvers: list[str], tol: float) -> list[Square]:
     found = []
-    for (n, d), seeds in grouped(grid.cases, lambda case: (case.n, case.d)).items():
+    for (n, d), seeds in grouped(grid.instances, lambda instance: (instance.n, instance.d)).items():
         cells = (record for solver in solvers if (record := typical(seeds, solver, tol)))
         entered = [record for record in cells if record.status != "unsupported"]
         if entered:

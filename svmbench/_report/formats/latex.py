@@ -4,7 +4,7 @@ import re
 import textwrap
 import unicodedata
 
-from svmbench._report.document import Cell, Table
+from svmbench._report.document import Table, TableCell
 from svmbench._report.text import printable
 
 _MOST_ROWS_ON_A_PAGE = 54
@@ -83,7 +83,7 @@ def _character(character: str) -> str:
     return f"{{[}}U+{ord(character):04X}{{]}}"  # pdfLaTeX would stop at it
 
 
-def _cell(cell: Cell, side: str) -> str:
+def _cell(cell: TableCell, side: str) -> str:
     lines = _wrapped(cell.text, _CELL_WIDTH)
     if side == "l":
         lines[1:] = [rf"\quad {line}" for line in lines[1:]]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from svmbench._report.document import Cell, Document, Gallery, Section, Table
+from svmbench._report.document import Document, Gallery, Section, Table, TableCell
 from svmbench._report.text import counted, printable
 
 _MOST_ROWS = 480  # GitHub stops rendering a page near 500 kB
@@ -63,7 +63,7 @@ def _table(table: Table) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _cell(cell: Cell) -> str:
+def _cell(cell: TableCell) -> str:
     text = escaped(cell.text)
     if cell.value is not None:
         text = text.replace(" ", "\N{NO-BREAK SPACE}")

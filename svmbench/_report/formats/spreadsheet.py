@@ -3,15 +3,15 @@
 import csv
 import io
 
-from svmbench._report.document import Cell, Table
+from svmbench._report.document import Table, TableCell
 from svmbench._report.text import printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def as_csv(table: Table) -> str:
-    lines = [[Cell(table.group_header), *map(Cell, table.headers)]]
-    lines += [[Cell(row.group), *row.cells] for row in table.rows]
+    lines = [[TableCell(table.group_header), *map(TableCell, table.headers)]]
+    lines += [[TableCell(row.group), *row.cells] for row in table.rows]
     first = 0 if table.group_header else 1
     buffer = io.StringIO()
     # Quoting all text keeps it whole where a semicolon is also taken for a separator.
@@ -20,7 +20,7 @@ def as_csv(table: Table) -> str:
     return buffer.getvalue()
 
 
-def _field(cell: Cell) -> str | float:
+def _field(cell: TableCell) -> str | float:
     if cell.value is not None:
         # Twelve digits hide the last bit of a logarithm, which differs between platforms.
         return cell.value if isinstance(cell.value, int) else float(f"{cell.value:.12g}")

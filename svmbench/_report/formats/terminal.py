@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from svmbench._report.document import Cell, Table
+from svmbench._report.document import Table, TableCell
 from svmbench._report.text import printable
 
 WIDTH = 100
@@ -28,7 +28,7 @@ def print_table(console: Console, table: Table) -> None:
     indent = _INDENT if table.group_header else ""
     widths, gutter = _layout(table, room(console) - len(indent))
 
-    def lines(cells: Sequence[Cell]) -> Iterator[Text]:
+    def lines(cells: Sequence[TableCell]) -> Iterator[Text]:
         columns = [
             _wrapped(console, cell.text, width, _STYLES[cell.tone])
             for cell, width in zip(cells, widths, strict=True)
@@ -40,7 +40,7 @@ def print_table(console: Console, table: Table) -> None:
             yield Text(indent) + Text(" " * gutter).join(aligned)
 
     printed = [Text(), *_wrapped(console, table.title, room(console), "bold")]
-    printed += lines([Cell(header, tone="aside") for header in table.headers])
+    printed += lines([TableCell(header, tone="aside") for header in table.headers])
     for group, rows in table.groups():
         printed += _wrapped(console, group, room(console), "cyan")
         printed += (line for row in rows for line in lines(row.cells))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from svmbench._report import text
-from svmbench._report.document import Cell, Row, Table
+from svmbench._report.document import Row, Table, TableCell
 from svmbench._report.results import Results, gap_of, grouped, in_order, is_unearned
 from svmbench._report.tables import cells
 
@@ -11,17 +11,17 @@ from svmbench._report.tables import cells
 def accuracy(results: Results) -> Table:
     rows = [
         Row(
-            case.label,
+            instance.label,
             [
-                *(Cell(r.solver), cells.claim(r), cells.verdict(r), cells.target(r.tol)),
+                *(TableCell(r.solver), cells.claim(r), cells.verdict(r), cells.target(r.tol)),
                 *(cells.objective(r.objective, r), cells.objective(r.lower_bound, r), cells.gap(r)),
-                Cell(
+                TableCell(
                     "borrowed" if r.borrowed_bound else "own" if r.lower_bound is not None else ""
                 ),
             ],
         )
-        for case in results.cases
-        for r in case.tuned
+        for instance in results.instances
+        for r in instance.tuned
     ]
     return Table(
         title="Objective and gap",
@@ -51,15 +51,19 @@ def optima(results: Results) -> Table:
         Row(
             "",
             [
-                *(Cell(case.label), cells.objective(best.objective, best), cells.gap(best)),
+                *(
+                    TableCell(instance.label),
+                    cells.objective(best.objective, best),
+                    cells.gap(best),
+                ),
                 *(cells.count(best.n_support), cells.count(best.n_free)),
                 cells.count(best.n_misclassified),
                 cells.number(best.heldout_error, text.percent),
                 cells.rmse(best.heldout_rmse),
             ],
         )
-        for case in results.problems
-        if (best := case.optimum)
+        for instance in results.problems
+        if (best := instance.optimum)
     ]
     return Table(
         title="The optimum of each problem",
@@ -82,7 +86,9 @@ def optima(results: Results) -> Table:
 
 
 def defaults(results: Results) -> Table:
-    shipped = [r for case in results.cases for r in case.shipped if r.status != "unsupported"]
+    shipped = [
+        r for instance in results.instances for r in instance.shipped if r.status != "unsupported"
+    ]
     by_solver = grouped(shipped, lambda record: record.solver)
     rows = []
     for solver in in_order(by_solver):
@@ -91,7 +97,7 @@ def defaults(results: Results) -> Table:
             gaps = sorted(map(gap_of, claims))
             unearned = sum(map(is_unearned, claims))
             row = [
-                *(Cell(solver), cells.target(tol), cells.count(len(records))),
+                *(TableCell(solver), cells.target(tol), cells.count(len(records))),
                 cells.count(len(claims)),
                 replace(cells.count(unearned), tone="failed" if unearned else None),
                 cells.small(gaps[len(gaps) // 2] if gaps else None),
@@ -115,15 +121,15 @@ def defaults(results: Results) -> Table:
 
 def as_shipped(results: Results) -> Table:
     rows = []
-    for case in results.cases:
-        for r in (record for record in case.shipped if record.status != "unsupported"):
-            tuned = case.cell(r.solver, r.tol)
+    for instance in results.instances:
+        for r in (record for record in instance.shipped if record.status != "unsupported"):
+            tuned = instance.cell(r.solver, r.tol)
             row = [
-                *(Cell(r.solver), cells.claim(r), cells.verdict(r), cells.target(r.tol)),
+                *(TableCell(r.solver), cells.claim(r), cells.verdict(r), cells.target(r.tol)),
                 *(cells.gap(r), cells.number(r.seconds, text.duration)),
                 *(cells.gap(tuned), cells.time_to_target(tuned)),
             ]
-            rows.append(Row(case.label, row))
+            rows.append(Row(instance.label, row))
     return Table(
         title="Each library as shipped",
         caption="Its claim and certified gap at its defaults, and then when tuned to the target.",

@@ -8,24 +8,24 @@ from dataclasses import replace
 from svmbench._judge.certificate import MARGIN_THRESHOLD
 from svmbench._records import Record
 from svmbench._report import text
-from svmbench._report.document import Cell, Row, Table
-from svmbench._report.results import Case, Results, grouped, in_order
+from svmbench._report.document import Row, Table, TableCell
+from svmbench._report.results import Instance, Results, grouped, in_order
 from svmbench._report.tables import cells
 
 
 def agreement(results: Results) -> Table:
     rows = [
         Row(
-            case.label,
+            instance.label,
             [
-                *(Cell(r.solver), Cell(r.reference_solver or ""), cells.gap(r)),
+                *(TableCell(r.solver), TableCell(r.reference_solver or ""), cells.gap(r)),
                 *map(cells.small, (r.weight_distance, r.weight_angle, r.intercept_distance)),
                 cells.number(r.prediction_agreement, text.percent),
             ],
         )
-        for case in results.problems
-        for r in case.answers
-        if r.weight_distance is not None and len(case.answers) > 1
+        for instance in results.problems
+        for r in instance.answers
+        if r.weight_distance is not None and len(instance.answers) > 1
     ]
     return Table(
         title="Agreement on ω and γ",
@@ -46,7 +46,7 @@ def agreement(results: Results) -> Table:
 
 def agreement_matrix(results: Results) -> Table:
     distances: dict[tuple[float, frozenset[str]], list[float]] = defaultdict(list)
-    for race in (race for case in results.problems for race in case.races.values()):
+    for race in (race for instance in results.problems for race in instance.races.values()):
         certified = {record.solver for record in race.finishers}
         for record in race.finishers:
             for other in certified - {record.solver}:
@@ -59,7 +59,7 @@ def agreement_matrix(results: Results) -> Table:
             pairs = (distances.get((tol, frozenset((solver, other))), []) for other in solvers)
             worst = [cells.small(max(found, default=None)) for found in pairs]
             if any(cell.text for cell in worst):
-                rows.append(Row(f"gap {text.target(tol)}", [Cell(solver), *worst]))
+                rows.append(Row(f"gap {text.target(tol)}", [TableCell(solver), *worst]))
     return Table(
         title="Agreement between solvers",
         caption=(
@@ -74,12 +74,12 @@ def agreement_matrix(results: Results) -> Table:
 
 def sparsity(results: Results) -> Table:
     rows = []
-    for case in results.problems:
-        for r in case.answers:
+    for instance in results.problems:
+        for r in instance.answers:
             counts = (r.n_outside, r.n_on, r.n_inside, r.n_misclassified)
             alphas = (r.n_nonzero, r.n_support, r.n_free)
-            row = [Cell(r.solver), cells.gap(r), *map(cells.count, counts + alphas)]
-            rows.append(Row(case.label, row))
+            row = [TableCell(r.solver), cells.gap(r), *map(cells.count, counts + alphas)]
+            rows.append(Row(instance.label, row))
     thresholds = sorted({r.support_threshold for r in results.records if r.support_threshold})
     above = " or ".join(map(text.target, thresholds)) or "a small share"
     return Table(
@@ -102,20 +102,22 @@ def sparsity(results: Results) -> Table:
 def landmarks(results: Results) -> Table:
     """The course's landmark SVM beside the kernel SVM, over σ and C."""
     measured = [
-        case
-        for case in results.problems
-        if case.model.sigma
-        and (best := case.optimum)
+        instance
+        for instance in results.problems
+        if instance.family.sigma
+        and (best := instance.optimum)
         and (best.heldout_error is not None or best.heldout_rmse is not None)
     ]
     rows = []
-    for (name, n), cases in grouped(measured, lambda c: (_data_name(c), c.n)).items():
-        settings = grouped(cases, lambda case: (case.model.sigma or 0.0, case.model.C))
+    for (name, n), instances in grouped(measured, lambda c: (_data_name(c), c.n)).items():
+        settings = grouped(
+            instances, lambda instance: (instance.family.sigma or 0.0, instance.family.C)
+        )
         for (sigma, C), alike in sorted(settings.items()):
-            row = [Cell(f"{sigma:.3g}", sigma), Cell(f"{C:g}".replace("inf", "∞"), C)]
+            row = [TableCell(f"{sigma:.3g}", sigma), TableCell(f"{C:g}".replace("inf", "∞"), C)]
             for is_landmarks in (False, True):
-                side = [c for c in alike if (c.model.features == "landmarks") == is_landmarks]
-                row += _errors([case.optimum for case in side if case.optimum])
+                side = [c for c in alike if (c.family.features == "landmarks") == is_landmarks]
+                row += _errors([instance.optimum for instance in side if instance.optimum])
             rows.append(Row(f"{name}, {n:,} rows", row))
     return Table(
         title="Kernel against landmarks",
@@ -135,12 +137,12 @@ def landmarks(results: Results) -> Table:
     )
 
 
-def _data_name(case: Case) -> str:
-    plain = replace(case.model, kernel="linear", features=None, C=1.0)
+def _data_name(instance: Instance) -> str:
+    plain = replace(instance.family, kernel="linear", features=None, C=1.0)
     return ", ".join([plain.dataset, *plain.details()])
 
 
-def _errors(seeds: list[Record]) -> list[Cell]:
+def _errors(seeds: list[Record]) -> list[TableCell]:
     wrong = (r.n_misclassified / r.n_samples for r in seeds if r.n_misclassified is not None)
     error = cells.number(_mean(record.heldout_error for record in seeds), text.percent)
     rmse = _mean(record.heldout_rmse for record in seeds)

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from svmbench._report import text
-from svmbench._report.document import Cell, Row, Table
+from svmbench._report.document import Row, Table, TableCell
 from svmbench._report.results import Results, certified_time, in_order
 from svmbench._report.series import FITTED_SIZES, exponent, size_series
 from svmbench._report.standings import SHIFT, standings
@@ -19,13 +19,13 @@ def summary(results: Results) -> Table:
         Row(
             arena.label,
             [
-                Cell(s.solver, tone="best" if place == 0 and s.certified else None),
+                TableCell(s.solver, tone="best" if place == 0 and s.certified else None),
                 cells.number(s.certified / s.entered, text.percent),
                 cells.number(s.mean_seconds if s.certified else None, text.duration),
                 cells.count(s.wins),
                 cells.count(s.entered),
                 cells.small(s.median_gap),
-                Cell(results.formulations.get(s.solver, "")),
+                TableCell(results.formulations.get(s.solver, "")),
             ],
         )
         for arena in results.arenas
@@ -51,16 +51,19 @@ def overview(results: Results, with_objective: bool = True) -> Table:
     """Accuracy beside time, a row to a solver."""
     tols = _commonest_targets(results)
     rows = []
-    for case in results.cases:
-        best = {record.solver: record for record in case.answers}
-        for solver in in_order(record.solver for record in case.tuned if record.tol in tols):
+    for instance in results.instances:
+        best = {record.solver: record for record in instance.answers}
+        for solver in in_order(record.solver for record in instance.tuned if record.tol in tols):
             answer = best.get(solver) if with_objective else None
-            row = [Cell(solver), cells.objective(answer.objective, answer) if answer else Cell()]
+            row = [
+                TableCell(solver),
+                cells.objective(answer.objective, answer) if answer else TableCell(),
+            ]
             for tol in tols:
-                record = case.cell(solver, tol)
-                winner = case.races[tol].winner if tol in case.races else None
+                record = instance.cell(solver, tol)
+                winner = instance.races[tol].winner if tol in instance.races else None
                 row += [cells.time_to_target(record, winner), cells.gap(record)]
-            rows.append(Row(case.label, row))
+            rows.append(Row(instance.label, row))
     return Table(
         title="Accuracy beside time",
         caption=(
@@ -81,16 +84,16 @@ def fastest(results: Results) -> Table:
     """A row to a problem, for when a row to a solver would be too many."""
     tols = _commonest_targets(results)
     rows = []
-    contested = [c for c in results.cases if any(r.is_contested for r in c.races.values())]
-    for case in contested if len(contested) > 1 else []:
-        row = [Cell(case.label)]
+    contested = [c for c in results.instances if any(r.is_contested for r in c.races.values())]
+    for instance in contested if len(contested) > 1 else []:
+        row = [TableCell(instance.label)]
         for tol in tols:
-            race = case.races.get(tol)
+            race = instance.races.get(tol)
             if race and race.winner:
-                row += [Cell(race.winner.solver), cells.time_to_target(race.winner)]
+                row += [TableCell(race.winner.solver), cells.time_to_target(race.winner)]
             else:
-                outcome = "infeasible" if case.is_infeasible else "none"
-                row += [Cell(outcome if race else "", tone="aside"), Cell()]
+                outcome = "infeasible" if instance.is_infeasible else "none"
+                row += [TableCell(outcome if race else "", tone="aside"), TableCell()]
         rows.append(Row("", row))
     return Table(
         title="The fastest on each problem",
@@ -116,7 +119,7 @@ def runtime_by_size(results: Results) -> Table:
                     rows.append(Row(group, [cells.count(n), *times]))
             slopes = [cells.number(exponent(column), "{:z.1f}".format) for column in columns]
             if any(slope.text for slope in slopes):
-                rows.append(Row(group, [Cell("exponent"), *slopes]))
+                rows.append(Row(group, [TableCell("exponent"), *slopes]))
     return Table(
         title="Runtime by size",
         caption=(
@@ -133,9 +136,9 @@ def runtime_by_size(results: Results) -> Table:
 def runtime(results: Results) -> Table:
     rows = [
         Row(
-            case.label,
+            instance.label,
             [
-                *(Cell(r.solver), cells.verdict(r), cells.target(r.tol), cells.gap(r)),
+                *(TableCell(r.solver), cells.verdict(r), cells.target(r.tol), cells.gap(r)),
                 replace(
                     cells.number(r.seconds, text.duration),
                     tone="aside" if certified_time(r) == math.inf else None,
@@ -144,8 +147,8 @@ def runtime(results: Results) -> Table:
                 *(cells.count(r.repeats or None), cells.count(r.iterations), cells.memory(r)),
             ],
         )
-        for case in results.cases
-        for r in case.tuned
+        for instance in results.instances
+        for r in instance.tuned
         if r.status != "unsupported"
     ]
     return Table(
@@ -166,5 +169,5 @@ def runtime(results: Results) -> Table:
 
 
 def _commonest_targets(results: Results) -> list[float]:
-    uses = Counter(record.tol for case in results.cases for record in case.tuned)
+    uses = Counter(record.tol for instance in results.instances for record in instance.tuned)
     return sorted((tol for tol, _ in uses.most_common(TARGETS_ACROSS)), reverse=True)

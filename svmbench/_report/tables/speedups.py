@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from svmbench._records import Record
 from svmbench._report import text
-from svmbench._report.document import Cell, Row, Table
+from svmbench._report.document import Row, Table, TableCell
 from svmbench._report.results import (
     OWN_SOLVERS,
-    Case,
+    Instance,
     Results,
     certified_time,
     gap_of,
@@ -20,7 +20,7 @@ from svmbench._report.results import (
 from svmbench._report.tables import cells
 
 _MILLION = 1_000_000
-_NO_RATIO = Cell("no ratio", tone="aside")
+_NO_RATIO = TableCell("no ratio", tone="aside")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ COMPARISONS = (
 class Match:
     """One comparison on one problem."""
 
-    case: Case  # the peer's
+    instance: Instance  # the peer's
     ours: Record
     peer: Record
 
@@ -72,8 +72,12 @@ def speedups(results: Results) -> Table:
         for match in matches:
             ratio = cells.number(match.ratio, text.ratio) if match.ratio else _NO_RATIO
             row = [
-                *(Cell(match.case.label), ratio),
-                *(Cell(match.ours.solver), _time(match.ours, None), _time(match.peer, match.case)),
+                *(TableCell(match.instance.label), ratio),
+                *(
+                    TableCell(match.ours.solver),
+                    _time(match.ours, None),
+                    _time(match.peer, match.instance),
+                ),
                 *(cells.memory(match.ours), cells.memory(match.peer)),
             ]
             rows.append(Row(label, row))
@@ -81,8 +85,11 @@ def speedups(results: Results) -> Table:
         if ratios and len(matches) > 1:
             over = "" if len(ratios) == len(matches) else f", {len(ratios)} of {len(matches)}"
             mean = statistics.geometric_mean(ratios)
-            row = [Cell(f"geometric mean{over}", tone="best"), Cell(text.ratio(mean), mean, "best")]
-            rows.append(Row(label, row + [Cell()] * 5))
+            row = [
+                TableCell(f"geometric mean{over}", tone="best"),
+                TableCell(text.ratio(mean), mean, "best"),
+            ]
+            rows.append(Row(label, row + [TableCell()] * 5))
     return Table(
         title="Speed-up on each problem",
         caption=(
@@ -101,7 +108,7 @@ def speedup_summary(results: Results) -> Table:
         ratios = [match.ratio for match in matches if match.ratio]
         spread = [statistics.geometric_mean(ratios), min(ratios), max(ratios)] if ratios else []
         row = [
-            Cell(label),
+            TableCell(label),
             *([cells.number(value, text.ratio) for value in spread] or [_NO_RATIO] * 3),
             cells.count(len(matches)),
             cells.count(sum(match.ours.status != "certified" for match in matches)),
@@ -121,38 +128,38 @@ def speedup_summary(results: Results) -> Table:
 
 def _all_matches(results: Results) -> Iterator[tuple[str, list[Match]]]:
     for comparison in COMPARISONS:
-        by_setup = grouped(_matches(results, comparison), lambda match: match.case.setup)
+        by_setup = grouped(_matches(results, comparison), lambda match: match.instance.setup)
         for setup, matches in by_setup.items():
             yield comparison.label + (f" ({setup.label})" if setup.label else ""), matches
 
 
 def _matches(results: Results, comparison: Comparison) -> Iterator[Match]:
-    cases = {(c.problem_id, c.setup.hardware, c.setup.threads): c for c in results.cases}
+    instances = {(c.problem_id, c.setup.hardware, c.setup.threads): c for c in results.instances}
     least, beyond = comparison.rows
-    for (problem_id, hardware, threads), case in cases.items():
-        if case.model.kernel != comparison.kernel or not least <= case.n < beyond:
+    for (problem_id, hardware, threads), instance in instances.items():
+        if instance.family.kernel != comparison.kernel or not least <= instance.n < beyond:
             continue
-        if case.is_infeasible or (comparison.threads and threads != 1):
+        if instance.is_infeasible or (comparison.threads and threads != 1):
             continue
-        our_case = cases.get((problem_id, hardware, comparison.threads or threads))
-        ours = _entered(our_case, comparison.ours, comparison.tol)
-        peer = _entered(case, (comparison.peer,), comparison.peer_tol or comparison.tol)
+        our_instance = instances.get((problem_id, hardware, comparison.threads or threads))
+        ours = _entered(our_instance, comparison.ours, comparison.tol)
+        peer = _entered(instance, (comparison.peer,), comparison.peer_tol or comparison.tol)
         if ours and peer:
-            yield Match(case, ours, peer)
+            yield Match(instance, ours, peer)
 
 
-def _entered(case: Case | None, solvers: tuple[str, ...], tol: float) -> Record | None:
+def _entered(instance: Instance | None, solvers: tuple[str, ...], tol: float) -> Record | None:
     """The fastest of these solvers or, if none was certified, the closest."""
-    race = case.races.get(tol) if case else None
+    race = instance.races.get(tol) if instance else None
     records = [race.cells[solver] for solver in solvers if solver in race.cells] if race else []
     return min(records, key=lambda r: (certified_time(r), gap_of(r)), default=None)
 
 
-def _time(record: Record, case: Case | None) -> Cell:
+def _time(record: Record, instance: Instance | None) -> TableCell:
     if record.status == "certified":
         return cells.time_to_target(record)
     # A cell that was killed has no gap, but the same solver may have one at a looser target.
-    looser = (r for r in (case.tuned if case else []) if r.solver == record.solver)
+    looser = (r for r in (instance.tuned if instance else []) if r.solver == record.solver)
     best = most_accurate([record, *(r for r in looser if r.tol > record.tol)])
     outcome = "missed" if record.status == "inaccurate" else cells.verdict(record).text
     if gap_of(best) < math.inf:
@@ -160,4 +167,4 @@ def _time(record: Record, case: Case | None) -> Cell:
         outcome += f": gap {text.bound(gap_of(best))} in {spent}"
     elif record.status == "time_limit" and record.tried and record.time_limit:
         outcome += f" at {record.time_limit:g} s"
-    return Cell(outcome, tone="failed")
+    return TableCell(outcome, tone="failed")

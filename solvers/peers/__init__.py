@@ -1,0 +1,1 @@
+"""The libraries that we race, an adapter each, and the search for their best settings."""

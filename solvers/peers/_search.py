@@ -1,0 +1,118 @@
+"""The search for the loosest setting of a library's own tolerance that meets a duality gap.
+
+A library's tolerance bounds its own residuals, and says little about the gap. So every adapter
+offers a ladder of options, loose to tight, and a function that makes one cold run with options.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeAlias
+
+from svmbench._duality import measure
+from svmbench._problem import Deadline, Problem, Settings, Solution, clock, stopping_gap
+
+Options: TypeAlias = Mapping[str, float]
+Run: TypeAlias = Callable[[Options, Deadline], Solution]
+
+_RUNGS_PER_DECADE = 2
+_LONGEST_STEP = 4  # rungs: a run that is far too tight can cost more than all the others
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """
+    Attributes:
+        rungs: the library's options, loosest first.
+        first: the rung to try first.
+        patience: give up when tightening by this many rungs has not halved the gap.
+    """
+
+    rungs: Sequence[Options]
+    first: int = 0
+    patience: float = math.inf
+
+
+class Trial(NamedTuple):
+    solution: Solution
+    rung: int
+    miss: float  # the gap as a multiple of the target
+    seconds: float
+
+    @property
+    def passed(self) -> bool:
+        return self.miss <= 1
+
+
+def tolerances(loosest: float, tightest: float) -> list[float]:
+    """A geometric sequence in steps of about 3, such as 0.1, 0.032, 0.01."""
+    steps = round(_RUNGS_PER_DECADE * math.log10(loosest / tightest))
+    return [float(f"{loosest / 10 ** (k / _RUNGS_PER_DECADE):.2g}") for k in range(steps + 1)]
+
+
+def rungs_across(ratio: float) -> int:
+    """How many whole rungs change a tolerance by no more than `ratio`."""
+    return math.floor(_RUNGS_PER_DECADE * math.log10(min(max(ratio, 1.0), 1e99)))
+
+
+def tuned(settings: Settings, run: Run, find: Callable[[Deadline], Trial]) -> Solution:
+    """Obey `settings.tuning`: run once with the options given, or find options that pass."""
+    deadline = Deadline(settings.time_limit)
+    if settings.tuning is None:
+        return find(deadline).solution
+    return replace(run(settings.tuning, deadline), tuning=dict(settings.tuning))
+
+
+def search(
+    problem: Problem,
+    settings: Settings,
+    run: Run,
+    ladder: Ladder,
+    deadline: Deadline,
+    known_lower: float = -math.inf,
+) -> Trial:
+    """The loosest rung that meets the gap, or else the run that came nearest."""
+
+    def trial(rung: int) -> Trial:
+        started = clock.now()
+        solution = run(ladder.rungs[rung], deadline)
+        solution = replace(solution, tuning={**ladder.rungs[rung], **(solution.tuning or {})})
+        miss = _gap(problem, solution, known_lower) / stopping_gap(settings)
+        return Trial(solution, rung, miss, clock.now() - started)
+
+    # The rung that is wanted lies above `failed`, and no higher than `passed`.
+    failed, passed = -1, len(ladder.rungs)
+    best = latest = last_halving = trial(min(ladder.first, passed - 1))
+    while True:
+        if latest.passed:
+            passed, best = latest.rung, latest
+        else:
+            failed, best = latest.rung, latest if latest.miss < best.miss else best
+            last_halving = latest if latest.miss <= last_halving.miss / 2 else last_halving
+
+        if best.passed:
+            if passed - failed == 1 or deadline.remaining < best.seconds:
+                return best
+        elif deadline.passed or latest.solution.claim == "time_limit":
+            return best._replace(solution=replace(best.solution, claim="time_limit"))
+        elif passed - failed == 1 or latest.rung - last_halving.rung >= ladder.patience:
+            return best
+
+        latest = trial(min(max(_next_rung(latest), failed + 1), passed - 1))
+        if best.passed and latest.solution.claim == "time_limit":
+            return best  # a run that the clock cut short could not be repeated
+
+
+def _next_rung(latest: Trial) -> int:
+    """The gap is roughly in proportion to the tolerance, so a wide miss earns a long step."""
+    ratio = max(latest.miss, 1 / max(latest.miss, 1e-99))
+    step = min(max(rungs_across(ratio), 1), _LONGEST_STEP)
+    return latest.rung - step if latest.passed else latest.rung + step
+
+
+def _gap(problem: Problem, solution: Solution, known_lower: float) -> float:
+    """The smallest tol at which the judge would accept this answer, or its proof of overlap."""
+    bounds = measure(problem, solution, known_lower)
+    if bounds.inseparable and math.isinf(bounds.upper):
+        return 0.0
+    return max(bounds.gap, bounds.alpha_shift**2)

@@ -1,0 +1,179 @@
+"""Testing an answer against the problems that people solve by mistake.
+
+An answer is the optimum of a neighbouring problem if some α closes that problem's duality gap.
+With v = t − s·f(x) for each hinge and e = Σαs − δ, the gap is a sum of three parts, each ≥ 0:
+
+    ½‖ω − Σαsφ(x)‖²  +  Σ (Cₖ·max(v, 0) − αv)  +  ½(γ/B − B·e)²
+
+The last is for an intercept penalised as the weight of a constant feature B. The squared hinge
+has Σ (Cₖ·max(v, 0)² + α²/4Cₖ − αv) in the middle. Nothing here solves an SVM: α is the answer's
+own, or is read off its margins.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from svmbench._duality.objectives import intercept_interval, primal_objective, repair
+from svmbench._duality.recovery import scores_and_norm
+from svmbench._problem import Floats, Problem, Solution, hinges_of
+from svmbench._problem.arrays import squared_row_norms, to_dense
+from svmbench._problem.problem import alpha_per_term
+
+FREE, ABSENT = math.inf, 0.0  # the two ends of B: no penalty on γ, and γ held at 0
+
+_MARGIN_WIDTHS = (1e-6, 1e-4, 1e-3, 1e-2, 1e-1)  # guesses at which rows lie on the margin
+_MOST_ON_MARGIN = 150
+_MOST_ENTRIES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    C: float | None  # None: whichever C fits the answer
+    bias: float = FREE
+    squared: bool = False
+
+
+@dataclass(frozen=True)
+class Match:
+    C: float
+    gap: float  # absolute
+    objective: float
+    exact: bool  # C was given or read from α, not estimated
+
+
+class Point:
+    """An answer's (ω, γ), with what every test needs of it."""
+
+    def __init__(self, problem: Problem, solution: Solution, scores: Floats) -> None:
+        self.problem, self.solution, self.scores = problem, solution, scores
+        self.hinges = hinges_of(problem)
+        self.intercept = solution.intercept
+        self.weight: Floats = self.hinges.per_term(problem.sample_weight)
+        self.violation = self.hinges.violations(scores, solution.intercept)
+        direction = solution.weights if problem.is_linear else solution.coef
+        self.direction: Floats = problem.X.T @ solution.coef if direction is None else direction
+        image = self.direction if problem.is_linear else scores
+        self.norm_sq = max(float(self.direction @ image), 0.0)
+
+    @property
+    def objective(self) -> float:
+        return primal_objective(self.hinges, self.scores, self.norm_sq, self.intercept)
+
+    def with_intercept(self, intercept: float) -> "Point":
+        return Point(self.problem, replace(self.solution, intercept=intercept), self.scores)
+
+    def with_best_intercept(self) -> "Point":
+        return self.with_intercept(intercept_interval(self.hinges, self.scores).middle)
+
+    def mirrored(self) -> "Point":
+        """−f, which is the answer if the classes were swapped."""
+        weights, coef = (
+            (-self.direction, None) if self.problem.is_linear else (None, -self.direction)
+        )
+        solution = Solution(weights=weights, coef=coef, intercept=-self.intercept)
+        return Point(self.problem, solution, -self.scores)
+
+    def match(
+        self, neighbour: Neighbour, within: float = math.inf, *, own_alpha_only: bool = False
+    ) -> Match | None:
+        """The smallest gap found for the neighbour, if it is at most `within` of its objective."""
+        if neighbour.bias == ABSENT and self.intercept != 0:
+            return None
+        if neighbour.C is not None and not 0 < neighbour.C < math.inf:
+            return None
+        matches = (
+            self._measure(neighbour, C, alpha, exact, within)
+            for C, alpha, exact in self._multipliers(neighbour, own_alpha_only)
+            if 0 < C < math.inf
+        )
+        # A C that α shows outranks one that was estimated.
+        return min(filter(None, matches), key=lambda m: (not m.exact, m.gap / m.C), default=None)
+
+    def _measure(
+        self, neighbour: Neighbour, C: float, alpha: Floats, exact: bool, within: float
+    ) -> Match | None:
+        hinges, bias, intercept = self.hinges, neighbour.bias, self.intercept
+        cost, slack = C * self.weight, np.maximum(self.violation, 0.0)
+        box = np.full_like(cost, math.inf) if neighbour.squared else cost
+        alpha = repair(replace(hinges, cost=box), alpha) if bias == FREE else alpha.clip(0, box)
+        loss = cost @ slack**2 if neighbour.squared else cost @ slack
+        objective = 0.5 * self.norm_sq + hinges.balance * intercept + loss
+        gap = loss - alpha @ self.violation
+        if neighbour.squared:
+            gap += alpha**2 @ (0.25 / cost)
+        if ABSENT < bias < FREE:
+            objective += 0.5 * np.square(intercept / bias)
+            gap += 0.5 * (intercept / bias - bias * (hinges.sign @ alpha - hinges.balance)) ** 2
+        if gap <= within * abs(objective):  # or else spare the pass over the kernel
+            gap += 0.5 * self._mismatch_sq(alpha)
+        if not gap <= within * abs(objective):
+            return None
+        return Match(C, float(gap), float(objective), exact)
+
+    def _mismatch_sq(self, alpha: Floats) -> float:
+        coef = self.hinges.coefficients(alpha)
+        implied = self.problem.X.T @ coef if self.problem.is_linear else coef
+        return scores_and_norm(self.problem, self.direction - implied)[1]
+
+    def _multipliers(
+        self, neighbour: Neighbour, own_alpha_only: bool
+    ) -> Iterator[tuple[float, Floats, bool]]:
+        """Candidates for C and α, and whether that C is exact."""
+        problem, C = self.problem, neighbour.C
+        own = self.solution.alpha
+        if own is None and not problem.is_linear:
+            own = self.direction * (1.0 if problem.task == "regression" else problem.y)
+        if own is not None and (C or not neighbour.squared):
+            alpha = alpha_per_term(problem, own)
+            yield C or float((alpha / self.weight).max()), alpha, True
+        if own_alpha_only:
+            return
+        if neighbour.squared:
+            slope = 2 * self.weight * np.maximum(self.violation, 0.0)
+            # At the optimum α = C·slope, and ‖ω‖² = Σαs·ωᵀφ(x).
+            work = float(self.hinges.coefficients(slope) @ self.scores)
+            fitted = C or (self.norm_sq / work if work > 0 else 0.0)
+            yield fitted, fitted * slope, C is not None
+        elif problem.is_linear:
+            distance = np.abs(self.violation)
+            most = min(_MOST_ON_MARGIN, _MOST_ENTRIES // problem.n_features)
+            counts = {int(np.sum(distance <= width)): width for width in _MARGIN_WIDTHS}
+            for count, width in counts.items():
+                if count <= most:
+                    yield *self._from_margins(neighbour, distance <= width), C is not None
+
+    def _from_margins(self, neighbour: Neighbour, on: np.ndarray) -> tuple[float, Floats]:
+        """α is C inside the margin and 0 outside it; on it, fit ω = Σαsx by least squares.
+
+        Divided by C, those equations are linear in α/C and in 1/C, so C can be fitted as well.
+        """
+        from scipy.optimize import lsq_linear
+
+        hinges, X, bias = self.hinges, self.problem.X, neighbour.bias
+        share = np.where(~on & (self.violation > 0), self.weight, 0.0)
+        inside = hinges.coefficients(share)
+        # The equality on Σαs joins as one more feature, a heavy one if γ is free.
+        constant = 10 * math.sqrt(squared_row_norms(X).max()) if bias == FREE else bias
+        balance = hinges.balance + (self.intercept / bias**2 if bias != ABSENT else 0.0)
+        rows = np.column_stack([to_dense(X[hinges.row[on]]), np.full(on.sum(), constant)])
+        columns = rows.T * hinges.sign[on]
+        wanted = np.append(self.direction, constant * balance)
+        known = np.append(X.T @ inside, constant * inside.sum())
+        if neighbour.C is None:
+            upper = np.append(self.weight[on], math.inf)
+            fit = lsq_linear(np.column_stack([columns, -wanted]), -known, (0, upper), "bvls").x
+            share[on], C = fit[:-1], 1 / fit[-1] if fit[-1] > 0 else 0.0
+        else:
+            C = neighbour.C
+            if on.any():
+                share[on] = lsq_linear(columns, wanted / C - known, (0, self.weight[on]), "bvls").x
+        return float(C), C * share
+
+
+def bound_from_margins(point: Point) -> float | None:
+    """A proven lower bound on the optimum, from an α that the answer's margins suggest."""
+    match = point.match(Neighbour(point.problem.C))
+    return None if match is None else match.objective - match.gap

@@ -1,0 +1,225 @@
+"""Finding the problem that an answer is the optimum of, when it is not the one that was posed."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svmbench._diagnosis.evidence import EXPLAINED, Evidence, Finding
+from svmbench._diagnosis.neighbours import ABSENT, FREE, Match, Neighbour, Point
+from svmbench._duality import measure
+from svmbench._problem import Floats, InputError, Problem
+
+_NEAR_OPTIMAL = 3e-3  # an answer is another problem's optimum only within this gap
+_ESTIMATE_ERROR = 0.05
+_REAL_SLACK = 0.1  # in units of the margin; a loose stopping rule leaves less
+_FEWEST_FREE = 3  # with fewer, the first steps of SMO also solve the rows that they have touched
+
+
+def other_problems(evidence: Evidence, bias: float) -> Iterator[Finding]:
+    """The simplest explanation first. `bias` is the constant feature of a penalised intercept."""
+    if evidence.point.problem.task == "one-class":
+        yield from _other_nu(evidence)
+        return
+    problem = evidence.point.problem
+    hinge = [Neighbour(problem.C, constant) for constant in (FREE, bias, ABSENT)]
+    forms = [*hinge, *(replace(form, squared=True) for form in hinge)]
+    for form in forms[1:]:
+        if _match(evidence, form):
+            yield _other_form(form, evidence.point)
+    yield from _usual_mistakes_in_c(evidence)
+    yield from _unseen_rows(evidence)
+    yield from _other_c(evidence, forms)
+    yield from _ignored_weights(evidence)
+    if evidence.point.solution.alpha is not None:
+        yield from (_other_epsilon if problem.task == "regression" else _class_weights)(evidence)
+
+
+def _optimum_for(what: str, detail: str, **settings: float) -> Finding:
+    return Finding(f"this is the optimum for {what}", detail, settings, other_problem=True)
+
+
+def _match(evidence: Evidence, neighbour: Neighbour) -> Match | None:
+    """A gap for the neighbour that is far smaller than the gap for the problem itself."""
+    point = evidence.point
+    match = None
+    if evidence.gap > evidence.tol:
+        match = point.match(neighbour, min(_NEAR_OPTIMAL, EXPLAINED * evidence.gap))
+    if match is None and point.solution.alpha is not None:
+        # (ω, γ) may suit both problems, and α still tell them apart.
+        match = point.match(neighbour, _left_by_alpha(evidence), own_alpha_only=True)
+    # At a tiny C every small ω has a tiny gap, so the gap must pin ω down as well.
+    if match is None or match.gap > 0.01 * point.norm_sq:
+        return None
+    # A gentler loss shrinks the gap of any unfinished answer. Only real slack shows its use.
+    is_gentler = neighbour.squared or match.C < point.problem.C
+    return match if _has_real_slack(point) or not is_gentler else None
+
+
+def _left_by_alpha(evidence: Evidence) -> float:
+    return min(_NEAR_OPTIMAL, EXPLAINED * evidence.certificate.relative_gap)
+
+
+def _has_real_slack(point: Point) -> bool:
+    unit = point.problem.y.std() if point.problem.task == "regression" else 1.0
+    return bool(point.violation.max() > _REAL_SLACK * unit)
+
+
+def _other_form(form: Neighbour, point: Point) -> Finding:
+    names, remedies = [], []
+    if form.squared:
+        names.append("the squared hinge")
+        remedies.append("the loss is the slack ξ itself, not ξ²")
+    if form.bias == ABSENT:
+        names.append("an SVM with no intercept")
+        has_alpha = point.solution.alpha is not None
+        remedies.append("α breaks Σαy = 0, which a free γ demands" if has_alpha else "fit γ too")
+    elif form.bias != FREE:
+        names.append("a penalised intercept")
+        remedies.append("γ is no part of ‖ω‖², so it cannot be the weight of a constant feature")
+    return _optimum_for(" and ".join(names), "; ".join(remedies))
+
+
+def _usual_mistakes_in_c(evidence: Evidence) -> Iterator[Finding]:
+    C, n = evidence.point.problem.C, evidence.point.problem.n_samples
+    fitted = _match(evidence, Neighbour(None))
+    shown = fitted.C if fitted and fitted.exact and _has_real_slack(evidence.point) else None
+    for name, other, cause in (
+        ("C/n", C / n, "the objective has the sum of the losses, not their mean"),
+        ("C = 1", 1.0, "C seems to be ignored"),
+        ("n·C", C * n, "beside a mean loss, ½‖ω‖² takes the factor 1/nC"),
+        ("1/C", 1 / C, "C multiplies the losses; it is λ = 1/C that multiplies the penalty"),
+    ):
+        if other == C or (shown and not math.isclose(other, shown, rel_tol=1e-3)):
+            continue
+        if not _match(evidence, Neighbour(other)):
+            continue
+        fits = f"C = {other:.7g} fits, not {C:g}"
+        # Past some C the optimum no longer moves, and then this C proves nothing about the cause.
+        if not _has_real_slack(evidence.point) or _match(evidence, Neighbour(10 * max(other, C))):
+            detail = f"{fits}, and larger values may too"
+            yield replace(_optimum_for("a larger C", detail, C=other), vague=True)
+        yield _optimum_for(name, f"{fits}; {cause}", C=other)
+
+
+def _unseen_rows(evidence: Evidence) -> Iterator[Finding]:
+    """A row with real slack and no α took no part: it was held out, skipped or shrunk away."""
+    point, problem = evidence.point, evidence.point.problem
+    if point.solution.alpha is None:
+        return
+    size = _alpha_per_weight(point)
+    slack = point.hinges.per_row(np.maximum(point.violation, 0.0))
+    idle = (size == 0) & (problem.sample_weight > 0)
+    if _free(size).sum() < _FEWEST_FREE or not (slack[idle] > _REAL_SLACK).any():
+        return
+    unseen = idle & (slack > 0)
+    for C in dict.fromkeys((problem.C, _rounded(size.max(), 7))):
+        if _is_optimum(evidence, C=C, sample_weight=problem.sample_weight * ~unseen):
+            yield _optimum_for(
+                "only some of the rows",
+                f"it fits with C = {C:.7g} once the rows that have slack but no α are left out "
+                f"({unseen.sum():,} of {len(unseen):,}); it has to be trained on every row",
+            )
+
+
+def _other_c(evidence: Evidence, forms: list[Neighbour]) -> Iterator[Finding]:
+    point, given = evidence.point, evidence.point.problem.C
+    matches = {form: match for form in forms if (match := _match(evidence, replace(form, C=None)))}
+    gaps = {form: match.gap / abs(match.objective) for form, match in matches.items()}
+    for form, match in matches.items():
+        if gaps[form] > 10 * min(gaps.values()) + 1e-9:
+            continue  # a less simple form fits much better
+        if math.isclose(match.C, given, rel_tol=1e-6 if match.exact else _ESTIMATE_ERROR):
+            return
+        C = _rounded(match.C, 7 if match.exact else 2)
+        fits = f"C {'=' if match.exact else '≈'} {C:.7g} fits, not {given:g}"
+        if form == forms[0]:
+            yield _optimum_for("another C", fits, C=C)
+        finding = _other_form(form, point)
+        yield replace(finding, detail=f"{finding.detail}; also, {fits}", settings={"C": C})
+
+
+def _ignored_weights(evidence: Evidence) -> Iterator[Finding]:
+    point = evidence.point
+    if (point.problem.sample_weight != 1).any():
+        unweighted = Point(
+            _altered(point.problem, sample_weight=None), point.solution, point.scores
+        )
+        if unweighted.match(
+            Neighbour(point.problem.C), min(_NEAR_OPTIMAL, EXPLAINED * evidence.gap)
+        ):
+            yield _optimum_for("equal weights", "row i has the cost C·sample_weight[i]")
+
+
+def _class_weights(evidence: Evidence) -> Iterator[Finding]:
+    problem, size = evidence.point.problem, _alpha_per_weight(evidence.point)
+    negative, positive = (_rounded(size[problem.y == sign].max(), 7) for sign in (-1, 1))
+    if min(negative, positive) > 0 and negative != positive and _has_real_slack(evidence.point):
+        weight = problem.sample_weight * np.where(problem.y > 0, positive, negative)
+        if _is_optimum(evidence, C=1.0, sample_weight=weight):
+            yield _optimum_for(
+                "other class weights",
+                f"a cost of {negative:.7g} for the negative class and {positive:.7g} for the "
+                "positive one fits",
+                C=negative,
+                positive_weight=positive / negative,
+            )
+
+
+def _other_epsilon(evidence: Evidence) -> Iterator[Finding]:
+    """The free support vectors lie on the edge of the tube."""
+    point, problem, size = evidence.point, evidence.point.problem, _alpha_per_weight(evidence.point)
+    residuals = np.abs(problem.y - point.scores - point.intercept)
+    # With none, the narrowest tube that holds the rows without α will do.
+    free = _free(size)
+    residuals = residuals[free] if free.any() else np.sort(residuals[size == 0])[-1:]
+    if len(residuals) == 0:
+        return
+    middle, doubt = np.median(residuals), np.ptp(residuals) / 2 + 1e-7 * residuals.max()
+    roundings = (_rounded(middle, digits) for digits in range(1, 9))
+    epsilon = next(value for value in roundings if abs(value - middle) <= doubt)
+    if abs(middle - problem.epsilon) <= doubt:
+        return
+    for C in (problem.C, _rounded(size.max(), 7)):
+        if _is_optimum(evidence, C=C, epsilon=epsilon):
+            detail = f"ε = {epsilon:.8g} fits, not {problem.epsilon:g}, with C = {C:.7g}"
+            yield _optimum_for("another ε", detail, C=C, epsilon=epsilon)
+
+
+def _other_nu(evidence: Evidence) -> Iterator[Finding]:
+    problem, alpha = evidence.point.problem, evidence.point.solution.alpha
+    nu = 0.0 if alpha is None else _rounded(alpha.sum() / problem.sample_weight.sum(), 7)
+    if not math.isclose(nu, problem.nu, rel_tol=1e-6) and _is_optimum(evidence, nu=nu):
+        yield _optimum_for("another ν", f"ν = {nu:.7g} fits, not {problem.nu:g}", nu=nu)
+
+
+def _is_optimum(evidence: Evidence, **changes: Any) -> bool:
+    try:
+        other = _altered(evidence.point.problem, **changes)
+    except InputError:  # a wild α suggests settings that describe no problem
+        return False
+    return measure(other, evidence.point.solution).meet(_left_by_alpha(evidence))
+
+
+def _alpha_per_weight(point: Point) -> Floats:
+    assert point.solution.alpha is not None
+    weight = point.problem.sample_weight
+    return np.abs(point.solution.alpha) / np.where(weight > 0, weight, np.inf)
+
+
+def _free(size: Floats) -> NDArray[np.bool_]:
+    return np.asarray((size > 1e-4 * size.max()) & (size < (1 - 1e-4) * size.max()))
+
+
+def _altered(problem: Problem, **changes: Any) -> Problem:
+    names = ("C", "kernel", "task", "sample_weight", "epsilon", "nu")
+    return Problem(
+        problem.X, problem.y, **{name: getattr(problem, name) for name in names} | changes
+    )
+
+
+def _rounded(value: Any, digits: int) -> float:
+    return float(f"{value:.{digits}g}")

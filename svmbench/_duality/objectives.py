@@ -1,0 +1,104 @@
+"""The primal and dual objectives, and the two small problems that go with them.
+
+`scores` always means ωᵀφ(x) for each row, without the intercept; `alpha` has an entry per term.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from svmbench._problem.arrays import Floats
+from svmbench._problem.hinges import Hinges
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+    @property
+    def middle(self) -> float:
+        if math.isinf(self.high):
+            return self.low
+        return self.high if math.isinf(self.low) else (self.low + self.high) / 2
+
+    def distance(self, value: float) -> float:
+        return max(self.low - value, value - self.high, 0.0)
+
+
+def primal_objective(hinges: Hinges, scores: Floats, norm_sq: float, intercept: float) -> float:
+    """½‖ω‖² + δγ + Σ Cₖξₖ, an upper bound on the optimum for any (ω, γ).
+
+    For a hard margin it is the objective of (ω, γ) divided by their smallest margin, which
+    makes them feasible, and infinite if they do not separate the classes.
+    """
+    if hinges.hard:
+        margin = smallest_margin(hinges, scores, intercept)
+        return 0.5 * norm_sq / margin / margin if margin > 0 else math.inf
+    slack = np.maximum(hinges.violations(scores, intercept), 0.0)
+    return 0.5 * norm_sq + hinges.balance * intercept + float(hinges.cost @ slack)
+
+
+def dual_objective(hinges: Hinges, alpha: Floats, norm_sq: float) -> float:
+    """Σ tₖαₖ − ½‖Σ αₖsₖφ(xₖ)‖², a lower bound on the optimum for any feasible α."""
+    return float(hinges.target @ alpha) - 0.5 * norm_sq
+
+
+def smallest_margin(hinges: Hinges, scores: Floats, intercept: float) -> float:
+    """min y·f(x), which is positive when f separates the classes."""
+    return float(np.min(hinges.sign * (hinges.per_term(scores) + intercept)))
+
+
+def repair(hinges: Hinges, alpha: Floats) -> Floats:
+    """Move α onto the box and the equality, keeping its zeros where possible."""
+    alpha = np.clip(alpha, 0.0, hinges.cost)
+    # The dual is flat along the free terms, so they move first; terms at zero move last.
+    for movable in ("free", "non-zero", "any"):
+        excess = float(hinges.sign @ alpha) - hinges.balance
+        if excess == 0:
+            break
+        direction = -math.copysign(1.0, excess) * hinges.sign
+        if movable == "free":
+            room = np.minimum(alpha, hinges.cost - alpha)
+        elif movable == "non-zero":
+            room = np.where(direction < 0, alpha, 0.0)
+        else:
+            room = np.where(direction > 0, hinges.cost - alpha, 0.0)
+        total = float(room.sum())
+        if 0 < total < math.inf:
+            alpha += direction * room * min(1.0, abs(excess) / total)
+        if total >= abs(excess):
+            break
+    return alpha
+
+
+def intercept_interval(hinges: Hinges, scores: Floats) -> Interval:
+    """The intercepts that are best for a given ω: a point if some support vector is free.
+
+    In γ the primal is piecewise linear. Its slope starts at δ − Σ₊Cₖ and rises by Cₖ at each
+    term's kink, so the minimum is at a weighted quantile of the kinks.
+    """
+    kinks = hinges.kinks(scores)
+    if hinges.hard:
+        return separating_interval(hinges, kinks)
+    cost = hinges.cost
+    descent = float(cost @ (hinges.sign > 0)) - hinges.balance
+    rounding = 1e-12 * float(cost.sum())
+    thresholds = np.array([descent - rounding, descent + rounding])
+    if cost.min() == cost.max():
+        ranks = np.ceil(thresholds / cost[0]).astype(np.intp) - 1
+        ordered = np.partition(kinks, np.clip(ranks, 0, len(kinks) - 1))
+    else:
+        order = np.argsort(kinks)
+        ranks = np.searchsorted(np.append(0.0, np.cumsum(cost[order])), thresholds) - 1
+        ordered = kinks[order]
+    low = float(ordered[ranks[0]]) if ranks[0] >= 0 else -math.inf
+    high = float(ordered[ranks[1]]) if ranks[1] < len(kinks) else math.inf
+    return Interval(low, high)
+
+
+def separating_interval(hinges: Hinges, kinks: Floats) -> Interval:
+    """The intercepts with no slack at all, or else the one with the widest smallest margin."""
+    low = float(np.where(hinges.sign > 0, kinks, -np.inf).max())
+    high = float(np.where(hinges.sign < 0, kinks, np.inf).min())
+    return Interval(low, high) if low <= high else Interval((low + high) / 2, (low + high) / 2)

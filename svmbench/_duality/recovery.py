@@ -1,0 +1,108 @@
+"""From the dual to the primal: ω = Σ αₖsₖφ(xₖ), and the best γ for that ω."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from svmbench._duality.objectives import (
+    intercept_interval,
+    primal_objective,
+    repair,
+    separating_interval,
+    smallest_margin,
+)
+from svmbench._problem.arrays import Floats
+from svmbench._problem.hinges import Hinges
+from svmbench._problem.kernels import expand
+from svmbench._problem.problem import Problem, alpha_per_row, hinges_of
+from svmbench._problem.solution import Solution
+
+
+class Fit(NamedTuple):
+    """The primal point (scale·ω, intercept) and its objective."""
+
+    scale: float
+    intercept: float
+    objective: float
+
+
+def recover(problem: Problem, alpha: Floats) -> Solution:
+    """The solution that goes with an α per term, made feasible first."""
+    hinges = hinges_of(problem)
+    alpha = repair(hinges, alpha)
+    coef = hinges.coefficients(alpha)
+    direction = problem.X.T @ coef if problem.is_linear else coef
+    fit = best_fit(problem, *scores_and_norm(problem, direction))
+    return assemble(problem, direction, fit, alpha)
+
+
+def assemble(problem: Problem, direction: Floats, fit: Fit, alpha: Floats) -> Solution:
+    """A Solution from ω (a kernel problem's coefficients), its fit, and an α per term."""
+    scaled = fit.scale * direction
+    return Solution(
+        weights=scaled if problem.is_linear else None,
+        coef=None if problem.is_linear else scaled,
+        intercept=fit.intercept,
+        alpha=alpha_per_row(problem, alpha),
+    )
+
+
+def scores_and_norm(problem: Problem, direction: Floats) -> tuple[Floats, float]:
+    """ωᵀφ(x) for each row and ‖ω‖², from ω or from a kernel problem's coefficients."""
+    if problem.is_linear:
+        return problem.X @ direction, float(direction @ direction)
+    scores = expand(problem.kernel, problem.X, problem.X, direction)
+    return scores, max(float(direction @ scores), 0.0)
+
+
+def best_fit(problem: Problem, scores: Floats, norm_sq: float) -> Fit:
+    """Complete ω with its best intercept. This needs no free support vector."""
+    hinges = hinges_of(problem)
+    intercept = intercept_interval(hinges, scores).middle
+    fit = Fit(1.0, intercept, primal_objective(hinges, scores, norm_sq, intercept))
+    if problem.task != "classification" or _plainly_overlap(hinges, scores):
+        return fit
+    widest = separating_interval(hinges, hinges.kinks(scores)).middle
+    return _without_slack(problem, scores, norm_sq, widest, fit)
+
+
+def clear_slack(problem: Problem, solution: Solution) -> Solution:
+    """Scale a separating (ω, γ) so that no slack is left, if that lowers the objective."""
+    direction = solution.weights if problem.is_linear else solution.coef
+    if problem.task != "classification" or direction is None:
+        return solution
+    hinges, intercept = hinges_of(problem), solution.intercept
+    scores, norm_sq = scores_and_norm(problem, direction)
+    fit = Fit(1.0, intercept, primal_objective(hinges, scores, norm_sq, intercept))
+    fit = _without_slack(problem, scores, norm_sq, intercept, fit)
+    if problem.is_linear:
+        return replace(solution, weights=fit.scale * direction, intercept=fit.intercept)
+    return replace(solution, coef=fit.scale * direction, intercept=fit.intercept)
+
+
+def _plainly_overlap(hinges: Hinges, scores: Floats) -> bool:
+    """Whether a few hundred rows already show that no γ separates the classes."""
+    few = slice(None, None, 1 + len(hinges) // 500)
+    picked, positive = scores[hinges.row[few]], hinges.sign[few] > 0
+    return bool(picked[positive].min(initial=np.inf) < picked[~positive].max(initial=-np.inf))
+
+
+def _without_slack(
+    problem: Problem, scores: Floats, norm_sq: float, intercept: float, otherwise: Fit
+) -> Fit:
+    hinges = hinges_of(problem)
+    margin = smallest_margin(hinges, scores, intercept)
+    if not 0 < margin < math.inf:
+        return otherwise
+    # At a large C, a slack the size of a rounding error outweighs ½‖ω‖², so overshoot a little.
+    summed = 4 * abs(intercept) / margin
+    if not problem.is_linear:  # f sums kernel values, with Σα = ‖ω‖² at the optimum
+        summed += float(problem.kernel.diagonal(problem.X).max()) * norm_sq / margin / margin
+    rounding = min(1e-12 + np.finfo(float).eps * summed, 1e-3)
+    scale = float((1 + rounding) / margin)
+    cleared = Fit(scale, scale * intercept, 0.5 * norm_sq * scale * scale)
+    # On a tie the slack may be zero only by luck, so the overshoot wins that too.
+    no_worse = cleared.objective <= otherwise.objective * (1 + 4 * rounding)
+    return cleared if hinges.hard or no_worse else otherwise

@@ -1,0 +1,89 @@
+"""Reading a fitted scikit-learn estimator."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmbench._models.foreign.model import ForeignModel, kernel_named, parameters_of, same_parameter
+from svmbench._problem import InputError, Linear, Problem, Task
+from svmbench._problem.arrays import to_dense
+
+
+def read_estimator(estimator: Any, problem: Problem) -> ForeignModel:
+    """Refuses an estimator whose task or kernel is not the problem's."""
+    from sklearn import svm
+
+    tasks: dict[Task, tuple[type, ...]] = {
+        "classification": (svm.SVC, svm.NuSVC, svm.LinearSVC),
+        "regression": (svm.SVR, svm.NuSVR, svm.LinearSVR),
+        "one-class": (svm.OneClassSVM,),
+    }
+    name = type(estimator).__name__
+    task = next((task for task, kinds in tasks.items() if isinstance(estimator, kinds)), None)
+    if task is None:
+        raise InputError(
+            f"a {name} cannot be certified; give a Solution, or a fitted SVC, LinearSVC, SVR or "
+            "OneClassSVM (of a Pipeline, the last step, with the transformed X in the Problem)"
+        )
+    if not hasattr(estimator, "intercept_"):
+        raise InputError(f"the {name} is not fitted; call its fit method first")
+    if task != problem.task:
+        raise InputError(f"the {name} is a {task} model; give the Problem task={task!r}")
+    labels = tuple(estimator.classes_.tolist()) if task == "classification" else None
+    if labels is not None and len(labels) != 2:
+        raise InputError(f"the {name} has {len(labels)} classes; fit it on two")
+
+    intercept = float(np.ravel(estimator.intercept_)[0])
+    model = ForeignModel(origin=name, task=task, labels=labels, intercept=intercept)
+    if isinstance(estimator, svm.LinearSVC | svm.LinearSVR):
+        model = _with_weights(model, estimator)
+    else:
+        model = _with_support_vectors(model, estimator, problem)
+    _require_same_kernel(model, problem)
+    return model
+
+
+def _with_weights(model: ForeignModel, estimator: Any) -> ForeignModel:
+    differences = ["the squared hinge"] if estimator.loss.startswith("squared") else []
+    if getattr(estimator, "penalty", "l2") == "l1":
+        differences.append("a 1-norm penalty")
+    differences.append("a penalised intercept" if estimator.fit_intercept else "no intercept")
+    return replace(
+        model,
+        kernel=Linear(),
+        weights=to_dense(estimator.coef_).ravel(),
+        bias=float(estimator.intercept_scaling),
+        differences=tuple(differences),
+        advice=f"{model.origin.removeprefix('Linear')}(kernel='linear') solves the SVM itself",
+    )
+
+
+def _with_support_vectors(model: ForeignModel, estimator: Any, problem: Problem) -> ForeignModel:
+    # Only the private attribute holds the number that gamma="scale" came to.
+    kernel = kernel_named(estimator.kernel, estimator.degree, estimator._gamma, estimator.coef0)
+    coef = to_dense(estimator.dual_coef_).ravel()
+    vectors, support = sparse.csr_array(estimator.support_vectors_), estimator.support_
+    # support_ skips the rows of weight 0. It also tells equal rows of unequal weight apart.
+    rows = np.flatnonzero(problem.sample_weight)
+    if estimator.shape_fit_ == problem.X.shape and (support < len(rows)).all():
+        rows = rows[support]
+        if (sparse.csr_array(problem.X[rows]) != vectors).nnz == 0:
+            per_row = np.zeros(problem.n_samples)
+            per_row[rows] = coef
+            return replace(model, kernel=kernel, coef=per_row)
+    return replace(model, kernel=kernel, coef=coef, support_vectors=vectors)
+
+
+def _require_same_kernel(model: ForeignModel, problem: Problem) -> None:
+    assert model.kernel is not None
+    ours, theirs = parameters_of(problem.kernel), parameters_of(model.kernel)
+    if model.kernel.name != problem.kernel.name or not all(
+        same_parameter(ours[name], value) for name, value in theirs.items()
+    ):
+        remedy = "None" if isinstance(model.kernel, Linear) else model.kernel
+        raise InputError(
+            f"the {model.origin} has a different kernel from the problem's {problem.kernel}; "
+            f"give the Problem kernel={remedy}"
+        )

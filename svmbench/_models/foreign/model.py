@@ -1,0 +1,119 @@
+"""A model made elsewhere, and how it becomes a Solution."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from svmbench._models.foreign.matching import coefficients_per_row
+from svmbench._problem import (
+    Floats,
+    Gaussian,
+    InputError,
+    Kernel,
+    Linear,
+    Matrix,
+    Polynomial,
+    Problem,
+    Solution,
+    Task,
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ForeignModel:
+    """f(x) as its maker stored it. None means that the model does not say."""
+
+    origin: str
+    task: Task | None = None
+    kernel: Kernel | None = None
+    labels: tuple[Any, Any] | None = None  # predicted where f is negative, and where positive
+    intercept: float
+    weights: Floats | None = None
+    coef: Floats | None = None  # one per support vector if there are any, else one per row
+    alpha: Floats | None = None
+    support_vectors: Matrix | None = None
+    bias: float = 1.0  # the constant feature whose weight stands in for the intercept
+    differences: tuple[str, ...] = ()  # between the objective that it was trained on and the SVM's
+    advice: str = ""  # how to train it on the SVM's
+
+    def solution(self, problem: Problem, classes: Sequence[Any] | None) -> Solution:
+        """The model as an answer to `problem`, whose (negative, positive) labels are `classes`."""
+        if self.task is None:
+            return Solution(
+                weights=self.weights, coef=self.coef, intercept=self.intercept, alpha=self.alpha
+            )
+        sign = -1.0 if self._is_reversed(classes) else 1.0
+        intercept = sign * self.intercept
+        if self.weights is not None:
+            return Solution(weights=sign * _fitted(self.weights, problem), intercept=intercept)
+        assert self.coef is not None
+        coef = sign * self.coef
+        if self.support_vectors is not None:
+            coef = coefficients_per_row(problem, self.support_vectors, coef)
+        return Solution(
+            weights=problem.X.T @ coef if problem.is_linear else None,
+            coef=None if problem.is_linear else coef,
+            intercept=intercept,
+            alpha=coef if problem.task == "regression" else coef * problem.y,
+        )
+
+    def has_labels(self, classes: Sequence[Any]) -> bool:
+        return set(map(_spelling, self.labels or ())) == set(map(_spelling, classes))
+
+    def _is_reversed(self, classes: Sequence[Any] | None) -> bool:
+        if self.labels is None or classes is None:
+            return False
+        negative, positive = map(_spelling, self.labels)
+        if self.has_labels(classes):
+            return positive != _spelling(classes[1])
+        # The labels were recoded for training; the usual recodings keep their order.
+        return isinstance(negative, float) and isinstance(positive, float) and negative > positive
+
+
+def kernel_named(name: Any, degree: float, kernel_gamma: float, coef0: float) -> Kernel:
+    """The kernel that LIBSVM or scikit-learn calls `name`."""
+    if name == "linear":
+        return Linear()
+    if name == "rbf":
+        return Gaussian(kernel_gamma=kernel_gamma)
+    if name in ("poly", "polynomial"):
+        if coef0 < 0:
+            raise InputError(
+                f"the model's coef0 is {coef0:g}, so its kernel may be indefinite and has no "
+                "certificate; train with a coef0 of 0 or more"
+            )
+        return Polynomial(int(degree), kernel_gamma, coef0)
+    raise InputError(
+        f"the model's kernel is {getattr(name, '__name__', name)}, which may be indefinite and so "
+        "has no certificate; train with a linear, polynomial or Gaussian (rbf) kernel"
+    )
+
+
+def parameters_of(kernel: Kernel) -> dict[str, float]:
+    return asdict(kernel) if is_dataclass(kernel) else {}
+
+
+def same_parameter(ours: float, theirs: float) -> bool:
+    """Equal to the six digits that people type, and that older LIBSVM releases write."""
+    return math.isclose(ours, theirs, rel_tol=1e-5)
+
+
+def _spelling(label: Any) -> float | str:
+    try:
+        return float(label)
+    except (TypeError, ValueError):
+        return str(label)
+
+
+def _fitted(weights: Floats, problem: Problem) -> Floats:
+    """A sparse file does not show trailing columns of zeros, so the two widths may differ."""
+    shared = min(len(weights), problem.n_features)
+    if weights[shared:].any() or abs(problem.X[:, shared:]).sum() > 0:
+        raise InputError(
+            f"the model has {len(weights)} features and the data has {problem.n_features}; "
+            "give the data that it was trained on"
+        )
+    return np.pad(weights[:shared], (0, problem.n_features - shared))

@@ -1,0 +1,120 @@
+"""Sums of kernel rows, in one precision and on several threads."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Executor
+from functools import partial
+
+import numpy as np
+
+from svmbench._numerics.products import TILE, Reals
+from svmbench._numerics.rows import rows_of
+from svmbench._numerics.tiles import Formula, add_kernel_rows
+from svmbench._problem import (
+    Deadline,
+    Floats,
+    Gaussian,
+    Indices,
+    Kernel,
+    Matrix,
+    Polynomial,
+    Problem,
+    hinges_of,
+)
+from svmbench._problem.arrays import squared_row_norms
+
+BLOCK = 1024  # the side of the largest square of K that is held at once
+_ROWS_AT_ONCE = 512
+_CANCELS = 1e6  # a Gaussian's exponent, as a difference of numbers this large, loses six digits
+_WORTH_A_THREAD = 100_000  # kernel values
+
+
+def suits_float32(problem: Problem) -> bool:
+    """Whether seven digits of K leave the residuals good enough to steer by, and save any time."""
+    kernel, largest = problem.kernel, float(problem.kernel.diagonal(problem.X).max())
+    if problem.n_samples <= BLOCK or not 1e-12 < largest < 1e12:
+        return False
+    error = 1e-7 * largest * float(hinges_of(problem).cost.max())
+    if isinstance(kernel, Gaussian):  # its exponent is a difference of numbers of this size
+        exponent = kernel.kernel_gamma * float(squared_row_norms(problem.X).max())
+        return 1e-3 < exponent < 1e3 and error * max(exponent, 1.0) < 1e-2
+    return error < 1e-3
+
+
+class Team:
+    """Splits a range of columns between this thread and a pool's."""
+
+    def __init__(self, pool: Executor, threads: int) -> None:
+        self._pool, self._threads = pool, threads
+
+    def share(self, work: Callable[[int, int], None], n_rows: int, n_columns: int) -> None:
+        if n_columns == 0:
+            return
+        n_parts = max(1, min(self._threads, n_rows * n_columns // _WORTH_A_THREAD))
+        width = TILE * math.ceil(n_columns / TILE / n_parts)
+        others = [
+            self._pool.submit(work, start, min(start + width, n_columns))
+            for start in range(width, n_columns, width)
+        ]
+        work(0, min(width, n_columns))
+        for other in others:
+            other.result()
+
+
+class KernelRows:
+    def __init__(self, kernel: Kernel, X: Matrix, dtype: type[np.floating], team: Team) -> None:
+        self.dtype, self.team = dtype, team
+        if isinstance(kernel, Gaussian):
+            scaled = X * math.sqrt(2 * kernel.kernel_gamma / math.log(2))
+            bias, degree = -squared_row_norms(scaled) / 2, 0
+        else:
+            assert isinstance(kernel, Polynomial)
+            scaled = X * math.sqrt(kernel.kernel_gamma)
+            bias, degree = np.full(X.shape[0], kernel.coef0 / 2), kernel.degree
+        self._kernel, self._X, self._cancels = kernel, X, bool(bias.min() < -_CANCELS)
+        rows = rows_of(scaled.astype(dtype, copy=False))
+        self._formula = Formula(rows, X.shape[1], bias.astype(dtype), degree)
+        self._block_terms: Indices = np.empty(0, np.intp)
+        self._block_buffer = np.empty(min(BLOCK, X.shape[0]) ** 2, dtype)
+
+    def block(self, terms: Indices) -> Reals:
+        """K among one working set's terms, valid until the next call."""
+        size = len(terms)
+        block = self._block_buffer[: size * size].reshape(size, size)
+        if not np.array_equal(terms, self._block_terms):
+            self.combine(terms, np.zeros(size), terms, np.arange(size), block)
+            self._block_terms = terms
+        return block
+
+    def expand(
+        self, terms: Indices, factors: Floats, columns: Indices, deadline: Deadline
+    ) -> Floats | None:
+        """Σₐ factors[a]·K(terms[a], c) for each column c, or None if the time runs out first."""
+        total, nowhere = np.zeros(len(columns)), np.empty((0, 0), self.dtype)
+        used = np.flatnonzero(factors)
+        for first in range(0, len(used), _ROWS_AT_ONCE):
+            if deadline.passed:
+                return None
+            part = used[first : first + _ROWS_AT_ONCE]
+            total += self.combine(
+                terms[part], factors[part], columns, np.full(len(part), -1), nowhere
+            )
+        return total
+
+    def combine(
+        self, terms: Indices, factors: Floats, columns: Indices, slots: Indices, store: Reals
+    ) -> Floats:
+        """The same sum over a few terms, keeping row a in store[slots[a]] if that is a slot."""
+        total = np.zeros(len(columns))
+        if len(terms) and self._cancels:  # take the kernel's own slower, careful route
+            for first in range(0, len(columns), BLOCK):
+                part = slice(first, first + BLOCK)
+                values = self._kernel.matrix(self._X[terms], self._X[columns[part]])
+                total[part] = factors @ values
+                if (slots >= 0).any():
+                    store[slots[slots >= 0], part] = values[slots >= 0]
+        elif len(terms):
+            chosen = terms, factors.astype(self.dtype), slots
+            work = partial(add_kernel_rows, self._formula, *chosen, store, columns, total)
+            self.team.share(work, len(terms), len(columns))
+        return total

@@ -1,0 +1,87 @@
+"""Reading a row of X in compiled code, so that one loop serves dense and sparse data:
+
+for at in span(rows, i):
+    column, value = entry(rows, i, at)
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from scipy import sparse
+
+from svmbench._numerics.jit import implements
+from svmbench._problem import Matrix
+
+Rows: TypeAlias = Any  # a dense array, or a CSR matrix's (values, columns, row starts)
+
+
+def rows_of(X: Matrix) -> Rows:
+    if not sparse.issparse(X):
+        return X
+    # Unsigned indices spare each look-up Numba's test for a negative one.
+    columns, starts = (part.astype(np.int32, copy=False) for part in (X.indices, X.indptr))
+    return X.data, columns.view(np.uint32), starts.view(np.uint32)
+
+
+def span(rows: Rows, i: int) -> range:
+    """The places of row i's stored entries."""
+    raise TypeError("span is for compiled code")
+
+
+def entry(rows: Rows, i: int, at: int) -> tuple[int, float]:
+    """The column and value at one of those places."""
+    raise TypeError("entry is for compiled code")
+
+
+def prefetch_row(rows: Rows, i: int) -> None:
+    """Start loading row i. Rows visited in random order otherwise wait on memory."""
+    raise TypeError("prefetch_row is for compiled code")
+
+
+@implements(span)
+def _span(rows: Any, i: Any) -> Any:
+    if isinstance(rows, types.Array):
+        return lambda rows, i: range(rows.shape[1])
+    return lambda rows, i: range(np.uint64(rows[2][i]), np.uint64(rows[2][i + 1]))
+
+
+@implements(entry)
+def _entry(rows: Any, i: Any, at: Any) -> Any:
+    if isinstance(rows, types.Array):
+        return lambda rows, i, at: (at, rows[i, at])
+    return lambda rows, i, at: (rows[1][at], rows[0][at])
+
+
+@implements(prefetch_row)
+def _prefetch_row(rows: Any, i: Any) -> Any:
+    def dense(rows: Rows, i: int) -> None:
+        for ahead in (0, 8, 16):
+            prefetch(rows, i * rows.shape[1] + ahead)
+
+    def csr(rows: Rows, i: int) -> None:
+        start = np.int64(rows[2][i])
+        prefetch(rows[0], start)
+        prefetch(rows[0], start + 8)
+        prefetch(rows[1], start)
+
+    return dense if isinstance(rows, types.Array) else csr
+
+
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # read, keep near, data
+        kind = ir.FunctionType(ir.VoidType(), [address.type] + [flag.type for flag in flags])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *flags])
+
+    return types.void(array, types.intp), generate
+
+
+# prefetch(array, flat index): only a hint to the processor, so harmless past the array's end.
+prefetch = intrinsic(_prefetch)

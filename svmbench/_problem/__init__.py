@@ -1,0 +1,36 @@
+"""What all solvers share: the problem, the settings, the solution and the errors."""
+
+from svmbench._problem.arrays import Floats, Indices, Matrix
+from svmbench._problem.clock import Deadline
+from svmbench._problem.errors import InputError, UnsupportedError
+from svmbench._problem.hinges import Hinges
+from svmbench._problem.kernels import Gaussian, Kernel, Linear, Polynomial
+from svmbench._problem.problem import TASKS, Problem, Task, hinges_of
+from svmbench._problem.settings import Settings, stopping_gap
+from svmbench._problem.solution import Claim, Solution
+from svmbench._problem.solver import KERNELS, Solver, SolverInfo
+
+__all__ = [
+    "KERNELS",
+    "TASKS",
+    "Claim",
+    "Deadline",
+    "Floats",
+    "Gaussian",
+    "Hinges",
+    "Indices",
+    "InputError",
+    "Kernel",
+    "Linear",
+    "Matrix",
+    "Polynomial",
+    "Problem",
+    "Settings",
+    "Solution",
+    "Solver",
+    "SolverInfo",
+    "Task",
+    "UnsupportedError",
+    "hinges_of",
+    "stopping_gap",
+]

@@ -1,0 +1,124 @@
+"""Checks that turn what users pass into the one array layout that the solvers expect."""
+
+import math
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from svmbench._problem.errors import InputError
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Matrix: TypeAlias = Any  # a C-ordered float64 array, or a SciPy CSR array
+
+_LARGEST_VALUE = 1e100  # squares and sums of squares must stay finite
+
+
+def as_matrix(X: Any) -> Matrix:
+    """Return X as finite float64 rows, copying only if its layout has to change."""
+    matrix = X if sparse.issparse(X) else _as_floats(X, "X")
+    if matrix.ndim != 2:
+        raise InputError(
+            f"X has shape {matrix.shape}; give a table with a row per sample "
+            "(for one feature, X.reshape(-1, 1))"
+        )
+    if 0 in matrix.shape:
+        raise InputError(f"X has no {'rows' if matrix.shape[0] == 0 else 'columns'}; give it data")
+    if sparse.issparse(matrix):
+        matrix = _as_csr(matrix)
+        if (bad := _first_unusable(matrix.data)) is not None:
+            row = np.searchsorted(matrix.indptr, bad, side="right") - 1
+            raise _unusable(f"X[{row}, {matrix.indices[bad]}]", matrix.data[bad])
+    elif (bad := _first_unusable(matrix.ravel())) is not None:
+        row, column = divmod(bad, matrix.shape[1])
+        raise _unusable(f"X[{row}, {column}]", matrix[row, column])
+    return matrix
+
+
+def as_vector(values: Any, name: str, n_rows: int) -> Floats:
+    """Return one finite float64 for each row."""
+    vector = one_per_row(_as_floats(values, name), name, n_rows)
+    if (bad := _first_unusable(vector)) is not None:
+        raise _unusable(f"{name}[{bad}]", vector[bad])
+    return vector
+
+
+def one_per_row(values: NDArray[Any], name: str, n_rows: int) -> NDArray[Any]:
+    if values.shape not in {(n_rows,), (n_rows, 1)}:
+        found = f"{len(values)} values" if values.ndim == 1 else f"shape {values.shape}"
+        raise InputError(f"X has {n_rows} rows but {name} has {found}; give one value per row")
+    return values.ravel()
+
+
+def require_positive(value: Any, name: str, *, allow_inf: bool = False) -> None:
+    if not (isinstance(value, Real) and float(value) > 0 and (allow_inf or math.isfinite(value))):
+        kind = "a number" if allow_inf else "a finite number"
+        raise InputError(f"{name} is {value!r}; give {kind} above 0")
+
+
+def squared_row_norms(X: Matrix) -> Floats:
+    norms = X.power(2).sum(axis=1) if sparse.issparse(X) else np.einsum("ij,ij->i", X, X)
+    return np.asarray(norms)
+
+
+def to_dense(X: Matrix) -> Floats:
+    return np.asarray(X.toarray() if sparse.issparse(X) else X)
+
+
+def density(X: Matrix) -> float:
+    """The share of the entries that are stored."""
+    return float(X.nnz / max(1, X.shape[0] * X.shape[1])) if sparse.issparse(X) else 1.0
+
+
+def _as_floats(values: Any, name: str) -> Floats:
+    if hasattr(values, "sparse") and hasattr(values, "columns"):
+        values = values.sparse.to_dense()
+    try:
+        array = np.asarray(values)
+        _refuse_complex(array, name)
+        # Numba compiles anew for each memory order, and for read-only arrays.
+        return np.require(array, np.float64, ["C", "W", "E"])
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        cause = str(error).splitlines()[0].rstrip(".")
+        raise InputError(
+            f"{name} is not a rectangle of numbers ({cause}); encode text and drop missing values"
+        ) from None
+
+
+def _as_csr(X: Any) -> Matrix:
+    _refuse_complex(X, "X")
+    matrix = sparse.csr_array(X, dtype=np.float64)
+    if max(matrix.nnz, *matrix.shape) > np.iinfo(np.int32).max:
+        raise InputError("X has over 2³¹ rows, columns or non-zeros; take a subsample")
+    parts = (
+        np.require(matrix.data, np.float64, ["C", "W"]),
+        np.require(matrix.indices, np.int32, ["C", "W"]),
+        np.require(matrix.indptr, np.int32, ["C", "W"]),
+    )
+    matrix = sparse.csr_array(parts, shape=matrix.shape)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
+def _refuse_complex(values: Any, name: str) -> None:
+    if values.dtype.kind == "c":
+        raise InputError(f"{name} holds complex numbers; give real ones")
+
+
+def _first_unusable(values: Floats) -> int | None:
+    if values.size == 0 or (values.min() >= -_LARGEST_VALUE and values.max() <= _LARGEST_VALUE):
+        return None
+    return int(np.argmin(np.abs(values) <= _LARGEST_VALUE))
+
+
+def _unusable(place: str, value: float) -> InputError:
+    if math.isnan(value):
+        return InputError(f"{place} is NaN; drop that row or fill in the value")
+    return InputError(f"{place} is {value:g}; rescale so that every value is within ±1e100")

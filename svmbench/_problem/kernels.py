@@ -1,0 +1,142 @@
+"""Kernels K(x, z) = φ(x)ᵀφ(z), evaluated in float64.
+
+Only positive semidefinite kernels can be built: weak duality, and so the certificate, needs that.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from numbers import Real
+from typing import ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from svmbench._problem.arrays import (
+    Floats,
+    Matrix,
+    density,
+    require_positive,
+    squared_row_norms,
+    to_dense,
+)
+from svmbench._problem.errors import InputError
+
+_BLOCK_ROWS = 512  # a 512 × 512 block of K stays in the processor's cache
+_DENSE_PRODUCT_DENSITY = 0.01  # above this, a dense matrix product beats a sparse one
+_CANCELS = 1e6  # a difference of terms this large has lost six digits
+
+
+class Kernel(ABC):
+    name: ClassVar[str]
+
+    @abstractmethod
+    def matrix(self, A: Matrix, B: Matrix) -> Floats:
+        """K(a, b) for every row a of A and every row b of B."""
+
+    @abstractmethod
+    def diagonal(self, X: Matrix) -> Floats:
+        """K(x, x) for every row."""
+
+
+@dataclass(frozen=True)
+class Linear(Kernel):
+    """K(x, z) = xᵀz."""
+
+    name: ClassVar[str] = "linear"
+
+    def matrix(self, A: Matrix, B: Matrix) -> Floats:
+        return _inner_products(A, B)
+
+    def diagonal(self, X: Matrix) -> Floats:
+        return squared_row_norms(X)
+
+
+@dataclass(frozen=True, init=False)
+class Gaussian(Kernel):
+    """K(x, z) = exp(−‖x − z‖² / 2σ²). Give `sigma`, or `kernel_gamma` = 1 / 2σ²."""
+
+    name: ClassVar[str] = "gaussian"
+    kernel_gamma: float
+
+    def __init__(self, sigma: float | None = None, *, kernel_gamma: float | None = None) -> None:
+        if sigma is not None and kernel_gamma is None:
+            require_positive(sigma, "sigma")
+            kernel_gamma = 0.5 / sigma / sigma
+        elif sigma is not None or kernel_gamma is None:
+            raise InputError("a Gaussian kernel has one width; give either sigma or kernel_gamma")
+        require_positive(kernel_gamma, "kernel_gamma")
+        object.__setattr__(self, "kernel_gamma", float(kernel_gamma))
+
+    @property
+    def sigma(self) -> float:
+        return math.sqrt(0.5 / self.kernel_gamma)
+
+    def matrix(self, A: Matrix, B: Matrix) -> Floats:
+        A, B = _dense_if_faster(A), _dense_if_faster(B)
+        # Far from the origin, ‖a‖² + ‖b‖² − 2aᵀb would cancel to noise.
+        dense = not (sparse.issparse(A) or sparse.issparse(B))
+        a, b = (A - (centre := B.mean(axis=0)), B - centre) if dense else (A, B)
+        a_sq, b_sq = (self.kernel_gamma * squared_row_norms(rows) for rows in (a, b))
+        exponent = _inner_products(2 * self.kernel_gamma * a, b)
+        exponent -= a_sq[:, None]
+        exponent -= b_sq
+        if (largest := b_sq.max(initial=0.0)) > _CANCELS:
+            # No centre is near to every row, so subtract the pairs whose K may not be 0.
+            pairs = np.argwhere(~(exponent < -50 - 1e-12 * largest))
+            for first in range(0, len(pairs), _BLOCK_ROWS):
+                i, j = pairs[first : first + _BLOCK_ROWS].T
+                exponent[i, j] = -self.kernel_gamma * squared_row_norms(A[i] - B[j])
+        np.minimum(exponent, 0.0, out=exponent)
+        return np.exp(exponent, out=exponent)
+
+    def diagonal(self, X: Matrix) -> Floats:
+        return np.ones(X.shape[0])
+
+
+@dataclass(frozen=True)
+class Polynomial(Kernel):
+    """K(x, z) = (kernel_gamma · xᵀz + coef0) ^ degree."""
+
+    name: ClassVar[str] = "polynomial"
+    degree: int = 3
+    kernel_gamma: float = 1.0
+    coef0: float = 1.0
+
+    def __post_init__(self) -> None:
+        require_positive(self.kernel_gamma, "kernel_gamma")
+        indefinite = "which can make K indefinite and void the certificate"
+        if not (isinstance(self.degree, Real) and self.degree >= 1 and self.degree % 1 == 0):
+            raise InputError(f"degree is {self.degree!r}, {indefinite}; give a whole number from 1")
+        if not (isinstance(self.coef0, Real) and 0 <= self.coef0 < math.inf):
+            raise InputError(f"coef0 is {self.coef0!r}, {indefinite}; give a finite number from 0")
+        object.__setattr__(self, "degree", int(self.degree))
+
+    def matrix(self, A: Matrix, B: Matrix) -> Floats:
+        return (self.kernel_gamma * _inner_products(A, B) + self.coef0) ** self.degree
+
+    def diagonal(self, X: Matrix) -> Floats:
+        return (self.kernel_gamma * squared_row_norms(X) + self.coef0) ** self.degree
+
+
+def expand(kernel: Kernel, points: Matrix, X: Matrix, coef: Floats) -> Floats:
+    """Σᵢ coef[i]·K(xᵢ, p) for every point p, block by block. `coef` may have several columns."""
+    if isinstance(kernel, Linear):
+        return np.asarray(points @ (X.T @ coef))
+    support = np.flatnonzero(coef.reshape(len(coef), -1).any(axis=1))
+    values = np.zeros((points.shape[0], *coef.shape[1:]))
+    for first in range(0, len(support), _BLOCK_ROWS):
+        rows = support[first : first + _BLOCK_ROWS]
+        block = _dense_if_faster(X[rows])
+        for start in range(0, points.shape[0], _BLOCK_ROWS):
+            part = slice(start, start + _BLOCK_ROWS)
+            values[part] += kernel.matrix(points[part], block) @ coef[rows]
+    return values
+
+
+def _dense_if_faster(X: Matrix) -> Matrix:
+    return to_dense(X) if density(X) >= _DENSE_PRODUCT_DENSITY else X
+
+
+def _inner_products(A: Matrix, B: Matrix) -> Floats:
+    return np.ascontiguousarray(to_dense(_dense_if_faster(A) @ _dense_if_faster(B).T))

@@ -1,0 +1,45 @@
+"""What a solver is asked for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Integral
+
+from svmbench._problem.arrays import require_positive
+from svmbench._problem.errors import InputError
+
+
+@dataclass(frozen=True)
+class Settings:
+    """
+    Attributes:
+        tol: the relative duality gap to reach.
+        time_limit: seconds, after which the solver returns the best answer that it has.
+        threads: how many threads the solver and its libraries may use.
+        seed: for solvers that draw random numbers.
+        cache_mb: the size of a kernel cache, in MiB.
+        tuning: for a library's adapter. None searches for library options that meet `tol`;
+            a `Solution.tuning` from such a search runs once with those; {} runs as shipped.
+    """
+
+    tol: float = 1e-6
+    time_limit: float = 60.0
+    threads: int = field(default=1, kw_only=True)
+    seed: int = field(default=0, kw_only=True)
+    cache_mb: float = field(default=1024.0, kw_only=True)
+    tuning: Mapping[str, float] | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        require_positive(self.tol, "tol")
+        if self.tol >= 1:
+            raise InputError(f"tol is {self.tol!r}, which any answer meets; give a gap below 1")
+        require_positive(self.time_limit, "the time limit", allow_inf=True)
+        require_positive(self.cache_mb, "cache_mb")
+        for name, least in (("threads", 1), ("seed", 0)):
+            value = getattr(self, name)
+            if not isinstance(value, Integral) or not least <= int(value) < 2**31:
+                raise InputError(f"{name} is {value!r}; give a whole number from {least} to 2³¹")
+
+
+def stopping_gap(settings: Settings) -> float:
+    """The gap to stop on: a little under `tol`, since the judge's arithmetic rounds differently."""
+    return 0.95 * settings.tol

@@ -1,0 +1,75 @@
+"""What a solver returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from svmbench._problem.arrays import Floats, as_matrix
+from svmbench._problem.errors import InputError
+from svmbench._problem.kernels import expand
+from svmbench._problem.problem import Problem
+
+Claim: TypeAlias = Literal["solved", "infeasible", "time_limit", "iteration_limit", "stalled"]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Solution:
+    """
+    Attributes:
+        weights: ω, for a linear problem.
+        coef: for a kernel problem, one per row: f(x) = Σ coef[i]·K(xᵢ, x) + intercept.
+        intercept: γ.
+        alpha: the dual variables, one per row (α⁺ − α⁻ for regression); None if there are none.
+        claim: why the solver says that it stopped. Only `certify` gives a verdict.
+        iterations: in the solver's own unit.
+        tuning: the library options that produced this answer; see `Settings.tuning`.
+    """
+
+    weights: Floats | None = None
+    coef: Floats | None = None
+    intercept: float
+    alpha: Floats | None = None
+    claim: Claim = "solved"
+    iterations: int | None = None
+    tuning: Mapping[str, float] | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            for name in ("weights", "coef", "alpha"):
+                if (vector := getattr(self, name)) is not None:
+                    object.__setattr__(self, name, np.asarray(vector, dtype=np.float64).ravel())
+            name = "intercept"
+            object.__setattr__(self, name, np.asarray(self.intercept, dtype=np.float64).item())
+        except (TypeError, ValueError):
+            wanted = "one number" if name == "intercept" else "a vector of numbers"
+            raise InputError(f"the solution's {name} cannot be read; give {wanted}") from None
+
+    def decision_function(self, problem: Problem, X: Any) -> Floats:
+        """f(x) for each row of X. Its sign is the predicted class."""
+        points = as_matrix(X)
+        if points.shape[1] != problem.n_features:
+            raise InputError(f"X has {points.shape[1]} columns; give {problem.n_features}")
+        check_shapes(problem, self)
+        if problem.is_linear and self.weights is not None:
+            return np.asarray(points @ self.weights + self.intercept)
+        assert self.coef is not None
+        return expand(problem.kernel, points, problem.X, self.coef) + self.intercept
+
+
+def check_shapes(problem: Problem, solution: Solution) -> None:
+    """Refuse a solution that cannot be an answer to this problem."""
+    if solution.coef is None and (solution.weights is None or not problem.is_linear):
+        needed = "weights" if problem.is_linear else "coef"
+        raise InputError(f"the solution has no {needed}; a {problem.kernel.name} problem needs it")
+    for name, length, unit in (
+        ("weights", problem.n_features, "feature"),
+        ("coef", problem.n_samples, "row"),
+        ("alpha", problem.n_samples, "row"),
+    ):
+        vector = getattr(solution, name)
+        if vector is not None and len(vector) != length:
+            raise InputError(
+                f"the solution's {name} has {len(vector)} values; give one per {unit} ({length})"
+            )
