@@ -6,6 +6,8 @@ from svmbench._check import describe, failures, run_gate
 from svmbench._harness import Worker
 from svmbench._registry import solver_names
 
+AMPLE = 600  # seconds for a case, so that only a hang meets the limit, however busy the machine
+
 
 @pytest.fixture(scope="module")
 def gate_worker():
@@ -16,6 +18,6 @@ def gate_worker():
 @pytest.mark.benchmark(group="accuracy gate (the time of all cases, which ranks nothing)")
 @pytest.mark.parametrize("solver", solver_names())
 def test_gate(benchmark, gate_worker, solver):
-    outcomes = benchmark.pedantic(lambda: list(run_gate(gate_worker, solver)), rounds=1)
+    outcomes = benchmark.pedantic(lambda: list(run_gate(gate_worker, solver, AMPLE)), rounds=1)
     if failures(outcomes):
         pytest.fail(describe(solver, outcomes), pytrace=False)

@@ -7,7 +7,9 @@ import pytest
 
 from svmbench import get_solver
 from svmbench._harness import DEFAULT_SUITE
+from svmbench._harness.worker import noting_time_out
 from svmbench._judge import certify
+from svmbench._problem import clock
 from svmbench._recipe import prepare
 
 SECONDS_PER_CELL = 0.1  # quick cells are repeated until they have taken about this long
@@ -17,6 +19,12 @@ ROUNDING = 1e-9
 
 problem_of = lru_cache(maxsize=1)(lambda recipe: prepare(recipe).problem)
 warmed_up = set()
+
+
+def solve(solver, problem, settings):
+    started = clock.now()
+    solution = solver.solve(problem, settings)
+    return noting_time_out(solution, clock.now() - started, settings.time_limit)
 
 
 def test_cell(benchmark, cell, records, pytestconfig):
@@ -29,8 +37,8 @@ def test_cell(benchmark, cell, records, pytestconfig):
     problem, solver = problem_of(cell.recipe), get_solver(cell.solver)
     pair = cell.solver, cell.recipe
     solution = benchmark.pedantic(
-        solver.solve,
-        (problem, cell.timed_settings(record)),
+        solve,
+        (solver, problem, cell.timed_settings(record)),
         rounds=min(math.ceil(SECONDS_PER_CELL / record.seconds), MOST_ROUNDS),
         warmup_rounds=int(record.seconds < WARM_UP_BELOW and pair not in warmed_up),
     )

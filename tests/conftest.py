@@ -3,12 +3,18 @@
 from typing import NamedTuple
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from svmbench._cli import main
 
-# The same examples on every run, and no deadline, since a first call may compile.
-settings.register_profile("svmbench", derandomize=True, deadline=None, database=None)
+# The same examples on every run, and nothing that depends on the clock.
+settings.register_profile(
+    "svmbench",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("svmbench")
 
 

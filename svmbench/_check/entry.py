@@ -10,6 +10,7 @@ from pathlib import Path
 from svmbench._check.gate import TIME_LIMIT, Runner, run_cases, run_gate
 from svmbench._check.wording import describe, failures
 from svmbench._harness import Attempt, Worker
+from svmbench._harness.worker import noting_time_out
 from svmbench._problem import (
     InputError,
     Problem,
@@ -18,6 +19,7 @@ from svmbench._problem import (
     Solver,
     SolverInfo,
     UnsupportedError,
+    clock,
 )
 from svmbench._problem.solution import check_shapes
 from svmbench._problem.solver import Solve
@@ -59,7 +61,9 @@ def _call(solver: Solver, problem: Problem, settings: Settings) -> Solution | At
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # as in a worker, whatever pytest's filters are
+            started = clock.now()
             solution = solver.solve(problem, settings)
+            seconds = clock.now() - started
         check_shapes(problem, solution)
     except UnsupportedError as error:
         return Attempt("unsupported", str(error))
@@ -69,7 +73,7 @@ def _call(solver: Solver, problem: Problem, settings: Settings) -> Solution | At
         frame = traceback.extract_tb(error.__traceback__)[-1]
         place = f"{Path(frame.filename).name}, line {frame.lineno}"
         return Attempt("error", f"{type(error).__name__}: {error} ({place})")
-    return solution
+    return noting_time_out(solution, seconds, settings.time_limit)
 
 
 def _name_of(solve: Solve) -> str:

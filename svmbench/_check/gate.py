@@ -12,7 +12,7 @@ from svmbench._check.pins import Floors, Optimum, committed_floors, pinned_optim
 from svmbench._diagnosis import Finding, diagnose
 from svmbench._harness import Attempt, Worker
 from svmbench._harness.isolation.messages import Run
-from svmbench._harness.worker import resolved
+from svmbench._harness.worker import noting_time_out, resolved
 from svmbench._judge import Certificate, certify
 from svmbench._problem import Problem, Settings, Solution, SolverInfo
 from svmbench._problem.problem import with_features
@@ -46,7 +46,9 @@ def run_gate(worker: Worker, solver: str, time_limit: float = TIME_LIMIT) -> Ite
 
 def run_in(worker: Worker, solver: str, problem: Problem, settings: Settings) -> Solution | Attempt:
     run = worker.run(problem, solver, settings)
-    return run.solution if isinstance(run, Run) else Attempt(run.status, run.reason)
+    if not isinstance(run, Run):
+        return Attempt(run.status, run.reason)
+    return noting_time_out(run.solution, run.seconds, settings.time_limit)
 
 
 def run_cases(
@@ -93,7 +95,7 @@ def run_case(run: Runner, case: Case, settings: Settings) -> Outcome:
         finding = Finding("its answer is not finite", certificate.reason)
         return replace(outcome, moved="status error", finding=finding)
     if optimum is None:
-        return _judge_inseparable(outcome, solution, certificate)
+        return _judge_inseparable(outcome, solution, certificate, settings)
     if crossed := _crossed_bound(certificate, optimum):
         cause = "no solver can cause that, so the judge or the case has changed"
         return replace(outcome, moved=crossed, finding=Finding("a bound is false", cause))
@@ -103,18 +105,29 @@ def run_case(run: Runner, case: Case, settings: Settings) -> Outcome:
     best_known = replace(certificate, lower_bound=optimum.lower)
     finding = diagnose(problem, solution, best_known, floor)
     if finding.by_elimination and outcome.timed_out:
-        remedy = f"it had {settings.time_limit:g} s; make it faster, or raise the time limit"
-        finding = Finding("it ran out of time", remedy, by_elimination=True)
-    return replace(outcome, moved=_what_moved(certificate, optimum, floor), finding=finding)
+        finding = _out_of_time(settings)
+    moved = _what_moved(certificate, optimum, floor)
+    if outcome.timed_out:
+        moved = f"time ran out: {moved}"
+    return replace(outcome, moved=moved, finding=finding)
 
 
-def _judge_inseparable(outcome: Outcome, solution: Solution, certificate: Certificate) -> Outcome:
+def _out_of_time(settings: Settings) -> Finding:
+    remedy = f"it had {settings.time_limit:g} s; make it faster, or raise the time limit"
+    return Finding("it ran out of time", remedy, by_elimination=True)
+
+
+def _judge_inseparable(
+    outcome: Outcome, solution: Solution, certificate: Certificate, settings: Settings
+) -> Outcome:
     if certificate.status == "infeasible":
         return replace(outcome, result="passed")
     finding = Finding(
         "it did not prove the classes inseparable",
         'return claim="infeasible" with an α ≥ 0 that has Σαy = 0 and Σαyx = 0',
     )
+    if outcome.timed_out:
+        finding = _out_of_time(settings)
     # With no α there can be no proof, so the right claim is all that can be asked.
     claimed = solution.alpha is None and solution.claim == "infeasible"
     moved = f"status {certificate.status}, not infeasible"

@@ -26,7 +26,7 @@ from svmbench._problem import InputError
 from svmbench._registry import is_plugin
 
 _POLL_SECONDS = 0.05
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS = 30  # as in Dask's own default
 # Data goes in the task, because scattered data would be lost with a worker that dies.
 _CONFIG = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
 # A terminal sends Ctrl-C to the workers too, and each would print a traceback. We close them.
@@ -57,6 +57,8 @@ def _local_cluster(jobs: int) -> LocalCluster:
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
+        # Even with no dashboard the scheduler serves HTTP, by default on the one port 8787.
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         memory_limit=0,  # each cell's memory is limited, in the solver's own process
         preload=[_IGNORE_CTRL_C],
         silence_logs=logging.CRITICAL,

@@ -12,7 +12,6 @@ _REPEAT_SHARE = 0.1  # of the time limit: repeats end once they have taken this
 _REPEAT_SECONDS = 2.0  # or this
 _WARM_UP_SHARE = 0.5  # a run that loaded code is made again, unless it took this much of the limit
 _WARM_UP_SECONDS = 10.0  # or this
-_ALL_OF = 0.95  # a run that took this share of the limit has used it up
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +34,15 @@ def time_solver(
         return _time_runs(worker, problem, solver, settings, repeats)
 
     allowance = SEARCH_ALLOWANCE * settings.time_limit
-    search = worker.run(problem, solver, replace(settings, time_limit=allowance))
+    searching = replace(settings, time_limit=allowance)
+    search = worker.run(problem, solver, searching)
     ran_out = f"no setting met {settings.tol:g} in a search of {allowance:g} s"
     if isinstance(search, Failure):
         timing = Timing(Attempt(search.status, search.reason))
         return _timed_out(timing, ran_out) if search.status == "time_limit" else timing
     # A timed run of a setting that missed would cost a fourth limit, only to miss again.
     if search.seconds > allowance - settings.time_limit:
-        nearest = worker.judge(problem, search, settings)
+        nearest = worker.judge(problem, search, searching)
         if nearest.status in ("inaccurate", "time_limit"):
             untimed = Timing(replace(nearest, seconds=None))
             return _timed_out(untimed, ran_out) if nearest.status == "time_limit" else untimed
@@ -71,11 +71,7 @@ def _time_runs(
         if isinstance(run, Failure):
             return Timing(worker.judge(problem, run, settings))
         times.append(run.seconds)
-    timing = Timing(worker.judge(problem, first, settings), tuple(times), first.peak_memory_mb)
-    # Not every solver says so when it stops for the limit.
-    if timing.attempt.status == "inaccurate" and first.seconds >= _ALL_OF * settings.time_limit:
-        return _timed_out(timing, f"time ran out and {timing.attempt.reason}")
-    return timing
+    return Timing(worker.judge(problem, first, settings), tuple(times), first.peak_memory_mb)
 
 
 def _timed_out(timing: Timing, cause: str) -> Timing:

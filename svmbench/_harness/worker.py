@@ -1,7 +1,7 @@
 """Solving in another process and judging in this one, out of the solver's reach."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -10,13 +10,14 @@ from threadpoolctl import ThreadpoolController
 
 from svmbench._harness.isolation.messages import Describe, Failure, Run, Solve
 from svmbench._harness.isolation.process import SolverProcess, over_memory_limit
-from svmbench._harness.reference import best_bound
+from svmbench._harness.reference import Reference, best_bound
 from svmbench._judge import Certificate, Status, certify
 from svmbench._problem import InputError, Problem, Settings, Solution, SolverInfo
 from svmbench._registry import is_plugin
 
 _REDO_SECONDS = 0.25  # first-call costs show in a run shorter than this
 _LEAST_REFERENCE_SECONDS = 60.0
+_ALL_OF = 0.95  # a run that took this share of the limit has used it up
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ class Worker:
         self._memory_limit_mb = memory_limit_mb
         self._heartbeat = heartbeat
         self._processes: dict[str | None, SolverProcess] = {}
-        self._bound: tuple[Problem, float] | None = None
+        self._bound: tuple[Problem, Reference] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -101,18 +102,24 @@ class Worker:
     ) -> Attempt:
         if isinstance(run, Failure):
             return Attempt(run.status, run.reason, seconds=run.seconds)
+        solution, reference = noting_time_out(run.solution, run.seconds, settings.time_limit), None
         # The threads of an unlimited BLAS would spin on, and slow the next timed run.
         with self._thread_pools.limit(limits=settings.threads):
-            if run.solution.alpha is None and lower_bound is None:
-                lower_bound = self._reference_bound(problem, settings.time_limit)
-            certificate = certify(problem, run.solution, settings.tol, lower_bound=lower_bound)
-        return Attempt(
-            certificate.status, certificate.reason, run.solution, certificate, run.seconds
-        )
+            if solution.alpha is None and lower_bound is None:
+                reference = self._reference(problem, settings.time_limit)
+                lower_bound = reference.lower_bound
+            certificate = certify(problem, solution, settings.tol, lower_bound=lower_bound)
+        status, reason = certificate.status, certificate.reason
+        if status == "inaccurate" and reference and reference.leaves_open(certificate, settings):
+            status = "time_limit"
+            reason = "time ran out in the solve for its lower bound; raise the time limit"
+        return Attempt(status, reason, run.solution, certificate, run.seconds)
 
-    def _reference_bound(self, problem: Problem, time_limit: float) -> float:
+    def _reference(self, problem: Problem, time_limit: float) -> Reference:
         def solve(solver: str, settings: Settings) -> Solution | None:
             run = self.run(problem, solver, settings)
+            if isinstance(run, Failure) and run.status == "time_limit":
+                raise TimeoutError
             return run.solution if isinstance(run, Run) else None
 
         if self._bound is None or self._bound[0] is not problem:
@@ -131,6 +138,11 @@ class Worker:
     @cached_property
     def _thread_pools(self) -> Any:
         return ThreadpoolController()
+
+
+def noting_time_out(solution: Solution, seconds: float, time_limit: float) -> Solution:
+    """The solution to judge. Not every solver says so when it stops for the limit."""
+    return replace(solution, claim="time_limit") if seconds >= _ALL_OF * time_limit else solution
 
 
 def resolved(solver: str) -> str:

@@ -32,7 +32,7 @@ def test_a_dense_only_solver_that_prints_and_writes_to_its_input_passes(svmbench
         ("problem.X.toarray() if sparse.issparse(problem.X) else problem.X", "problem.X[:] + 0"),
         ("y, C = problem.y,", "print('chatter', len(X)); problem.X *= 0; y, C = problem.y,"),
     )
-    ran = svmbench_command("check", "--solver", path)
+    ran = svmbench_command("check", "--solver", path, "--time-limit", 600)
     assert ran.code == 0
     assert "mine.py: 14 passed, 3 with a note" in ran.out
     assert "Note on sparse_digits: it solves this only when X is dense" in ran.out
@@ -46,7 +46,7 @@ def test_a_wrong_answer_and_a_crash_are_both_diagnosed(svmbench_command, edited)
         ("intercept=intercept", "intercept=-intercept"),
         ("if curvature > 0 else np.inf", "if curvature > 0 else 1 / 0"),
     )
-    ran = svmbench_command("check", "--solver", path)
+    ran = svmbench_command("check", "--solver", path, "--time-limit", 600)
     assert ran.code == 1
     assert "Diagnosis: the intercept has the wrong sign" in ran.out
     assert "Diagnosis: it gave no answer (opposite_duplicates" in ran.out

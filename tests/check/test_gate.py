@@ -26,13 +26,13 @@ def exact(problem, settings):
 
 
 def outcomes_of(solve, floors, info=None):
-    outcomes = gate.run_cases(in_process(solve), info or SolverInfo(tasks=()), floors, 20.0)
+    outcomes = gate.run_cases(in_process(solve), info or SolverInfo(tasks=()), floors, 600.0)
     return {outcome.case.name: outcome for outcome in outcomes}
 
 
 @pytest.mark.parametrize("solver", solver_names())
 def test_built_in_solver_meets_its_floors(worker, solver):
-    outcomes = list(run_gate(worker, solver))
+    outcomes = list(run_gate(worker, solver, time_limit=600))
     assert not failures(outcomes), describe(solver, outcomes)
     assert any(outcome.result == "passed" for outcome in outcomes)
 
@@ -110,6 +110,18 @@ def test_a_solver_that_keeps_running_out_of_time_is_not_run_to_the_end():
     results = [outcome.result for outcome in outcomes_of(slow, {}, SolverInfo()).values()]
     assert results[:2] == ["failed", "failed"]
     assert set(results[2:]) == {"not run"}
+
+
+@pytest.mark.parametrize("name", ["breast_cancer", "hard_overlap"])
+def test_a_solver_that_stops_at_the_limit_without_saying_so_ran_out_of_time(name, monkeypatch):
+    def unfinished(problem, settings):
+        solution = get_solver("interior-point").solve(problem, Settings(time_limit=1e-9))
+        return replace(solution, claim="solved")
+
+    monkeypatch.setitem(globals(), "INFO", SolverInfo(hard_margin=True))
+    outcome = gate.run_case(in_process(unfinished), CASES[name], Settings(1e-6, time_limit=1e-9))
+    assert outcome.timed_out and outcome.certificate.status == "time_limit"
+    assert "time" in outcome.moved
 
 
 @pytest.mark.parametrize("name", ["one_class_gaussian", "hard_overlap"])

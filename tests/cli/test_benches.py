@@ -10,17 +10,20 @@ ROOT = Path(__file__).parents[2]
 STUDY = """
 datasets = ["two_rows.csv"]
 solvers = ["fickle.py"]
-targets = [0.1, 0.01, 0.001, 0.0001]
+targets = [0.5, 0.1, 0.01, 0.001, 0.0001]
 """
-# Exact at 0.1; at 0.01, exact in the worker and wrong under pytest-benchmark; then it raises.
+# Exact in the worker down to 0.01, and then it raises. Under pytest-benchmark it is wrong at 0.01,
+# and at 0.5 it uses up its time, and does not say so.
 FICKLE = """
-import sys
+import sys, time
 from svmbench import Solution
 
 def solve(problem, settings):
     if settings.tol < 0.01:
         raise ZeroDivisionError
-    is_wrong = settings.tol == 0.01 and "pytest" in sys.modules
+    is_wrong = settings.tol in (0.5, 0.01) and "pytest" in sys.modules
+    if is_wrong and settings.tol == 0.5:
+        time.perf_counter = lambda real=time.perf_counter: real() + settings.time_limit
     return Solution(weights=[1], intercept=0 if is_wrong else -2, alpha=[0.5, 0.5])
 """
 
@@ -35,10 +38,11 @@ def test_the_benches_judge_what_they_time_and_write_a_report(tmp_path):
         [*command, "-p", "no:cacheprovider"], cwd=ROOT, capture_output=True, text=True
     )
 
-    assert "2 failed, 1 passed, 1 deselected" in ran.stdout, ran.stdout + ran.stderr
+    assert "2 failed, 1 passed, 1 skipped, 1 deselected" in ran.stdout, ran.stdout + ran.stderr
+    assert "time_limit on the second run" in ran.stdout
     assert "ZeroDivisionError" in ran.stdout
     assert "fickle.py" in ran.stdout.partition("= svmbench =")[2]
     statuses = {record.tol: record.status for record in read_records(tmp_path)}
-    assert statuses == {0.1: "certified", 0.01: "certified", 0.001: "error"}
+    assert statuses == {0.5: "certified", 0.1: "certified", 0.01: "certified", 0.001: "error"}
     assert (tmp_path / "report.md").is_file()
     assert list(tmp_path.glob("*/*.csv"))

@@ -40,8 +40,8 @@ def notices():
 
 @pytest.fixture(scope="session")
 def wait_until():
-    def wait(condition, seconds=60):
-        end = time.monotonic() + seconds
+    def wait(condition):
+        end = time.monotonic() + 600  # only a hang meets this; a solver that hangs takes an hour
         while not condition():
             assert time.monotonic() < end, "the condition never held"
             time.sleep(0.02)

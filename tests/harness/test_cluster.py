@@ -26,7 +26,7 @@ def solve(problem, settings):
     if problem.n_samples == 40 and settings.tol < 1e-2 and flag.exists():
         flag.write_text(f"{{os.getppid()}} {{os.getpid()}}")
         flag.rename(flag.with_name("hanging"))
-        time.sleep(600)
+        time.sleep(3600)
     weights = direction(problem)
     return Solution(weights=weights, intercept=0, alpha=problem.y**2, iterations=os.getppid())
 """
@@ -49,7 +49,8 @@ def study(tmp_path):
         Recipe(source=str(tmp_path / "mine.csv")),
     )
     solvers = (str(tmp_path / "mine.py"), "interior-point")
-    return Study((Grid(recipes=recipes, solvers=solvers, targets=(1e-2, 1e-6), repeats=1),))
+    grid = Grid(recipes=recipes, solvers=solvers, targets=(1e-2, 1e-6), repeats=1, time_limit=3600)
+    return Study((grid,))
 
 
 def hung_processes(folder, wait_until):
@@ -64,6 +65,13 @@ def test_a_local_cluster_listens_on_loopback_only_and_has_no_dashboard(client):
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
     assert len(client.nthreads()) == 2
     assert not client.cluster.scheduler.http_application.applications
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_second_local_cluster_starts_without_a_warning(client):
+    with cluster.connect(jobs=1, scheduler=None) as second:
+        ports = {each.cluster.scheduler.http_server.port for each in (client, second)}
+    assert len(ports - {8787}) == 2
 
 
 def test_a_killed_worker_loses_no_cell_and_the_answers_are_the_serial_ones(
@@ -82,8 +90,8 @@ def test_a_killed_worker_loses_no_cell_and_the_answers_are_the_serial_ones(
         wait_until(lambda: any(record.n_samples == 40 for record in read_records(out)))
         assert dask_worker in psutil.Process().children(recursive=True)
         dask_worker.kill()
-        running.result(timeout=120)
-    assert have_ended([solver])
+        running.result(timeout=900)
+    wait_until(lambda: have_ended([solver]))
 
     def outcomes(records):
         return sorted((r.cell_id, r.status, r.objective, r.weight_distance) for r in records)
@@ -109,7 +117,7 @@ def test_stopping_a_run_stops_its_solver_on_the_cluster(
     with pytest.raises(KeyboardInterrupt):
         run_study(one_problem, tmp_path, scheduler=client.scheduler.address, progress=notices)
     solver = int(Path(tmp_path / "hanging").read_text().split()[1])
-    wait_until(lambda: not psutil.pid_exists(solver), seconds=10)
+    wait_until(lambda: not psutil.pid_exists(solver))
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):

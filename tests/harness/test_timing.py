@@ -69,10 +69,13 @@ def test_a_search_that_runs_out_is_a_time_out_that_shows_the_gap_reached():
 
 
 @pytest.mark.parametrize(
-    ("claim", "status"), [("time_limit", "time_limit"), ("solved", "inaccurate")]
+    ("seconds", "claim", "status"),
+    [(25, "time_limit", "time_limit"), (25, "solved", "inaccurate"), (29, "stalled", "time_limit")],
 )
-def test_a_long_search_that_finds_nothing_ends_the_cell_with_a_gap_and_no_time(claim, status):
-    worker = Scripted(run(29.0, 0.5, claim=claim, tuning={"eps": 0.1}))
+def test_a_long_search_that_finds_nothing_ends_the_cell_with_a_gap_and_no_time(
+    seconds, claim, status
+):
+    worker = Scripted(run(seconds, 0.5, claim=claim, tuning={"eps": 0.1}))
     record = result_of(BLANK, PAIR, worker.time(is_library=True)).record
     assert len(worker.asked) == 1
     assert (record.status, record.seconds, record.repeats) == (status, None, 0)
@@ -93,3 +96,24 @@ def test_using_up_the_limit_in_silence_is_a_time_out():
 def test_a_failure_in_a_later_repeat_is_not_hidden():
     timing = Scripted(run(0.001), Failure("error", "crashed")).time()
     assert (timing.attempt.status, timing.times) == ("error", ())
+
+
+def test_a_single_attempt_that_uses_up_its_limit_is_a_time_out_and_keeps_its_claim():
+    attempt = Scripted(run(9.9, 0.5)).attempt(PAIR, "any", Settings(time_limit=10))
+    assert (attempt.status, attempt.solution.claim) == ("time_limit", "solved")
+
+
+@pytest.mark.parametrize(
+    ("weight", "reference", "status"),
+    [
+        (1.0, run(60, 2.0, claim="time_limit"), "certified"),  # its α was exact by then
+        (1.0, Failure("time_limit", "stopped"), "time_limit"),
+        (1.5, run(60, 2.0, claim="time_limit"), "time_limit"),
+        (3.0, run(60, 2.0, claim="time_limit"), "inaccurate"),  # worse than the unfinished answer
+        (1.5, run(1), "inaccurate"),
+    ],
+)
+def test_a_solver_is_not_blamed_for_a_reference_that_ran_out_of_time(weight, reference, status):
+    without_alpha = Run(Solution(weights=[weight], intercept=0), 1.0, 1.0, False)
+    worker = Scripted(without_alpha, *[reference] * 9)
+    assert worker.attempt(PAIR, "any", Settings()).status == status

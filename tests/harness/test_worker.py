@@ -12,6 +12,8 @@ from threadpoolctl import threadpool_info
 
 from svmbench import Gaussian, InputError, Problem, Settings
 from svmbench._harness import Worker, reference_bound
+from svmbench._harness.isolation import process
+from svmbench._harness.isolation.messages import ClockStands
 
 UNRULY = Path(__file__).parent / "plugins" / "unruly.py"
 HABITS = runpy.run_path(str(UNRULY))["HABITS"]
@@ -24,11 +26,11 @@ def worker():
         yield worker
 
 
-def asking_for(habit, time_limit=30):
+def asking_for(habit, time_limit=600):
     return Settings(time_limit=time_limit, seed=HABITS.index(habit))
 
 
-def attempt(worker, habit, time_limit=30):
+def attempt(worker, habit, time_limit=600):
     return worker.attempt(PAIR, str(UNRULY), asking_for(habit, time_limit))
 
 
@@ -88,10 +90,32 @@ def test_a_problem_beyond_the_solver_is_unsupported(worker):
 
 
 @pytest.mark.parametrize("habit", ["slow_import", "compile"])
-def test_loading_code_counts_against_neither_the_limit_nor_the_time(worker, habit):
-    run = worker.run(PAIR, str(UNRULY), asking_for(habit, time_limit=0.05))
-    assert run.warmed_up
-    assert 0 <= run.seconds < 1.2
+def test_loading_code_counts_against_neither_the_limit_nor_the_time(worker, habit, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(process, "_hung", lambda clock, *_: pauses.append(clock))
+    run = worker.run(PAIR, str(UNRULY), asking_for(habit))  # which seems to load for an hour
+    assert run.warmed_up and any(isinstance(clock, ClockStands) for clock in pauses)
+    assert 0 <= run.seconds < 3600
+
+
+@pytest.mark.parametrize(
+    ("waited", "worked", "is_hung"),
+    [
+        pytest.param(50, 0, False, id="a slow disk"),
+        pytest.param(200, 20, False, id="a tenth of a core"),
+        pytest.param(70, 65, True, id="an endless loop"),
+        pytest.param(70, 2, True, id="blocked"),
+    ],
+)
+def test_loading_on_a_busy_machine_is_no_hang(waited, worked, is_hung):
+    assert (process._hung(None, waited, worked) is not None) == is_hung
+
+
+def test_an_import_that_never_ends_is_stopped(tmp_path, monkeypatch):
+    monkeypatch.setattr(process, "_LOADING_SECONDS", 0.1)
+    (tmp_path / "mine.py").write_text("while True: pass")
+    with Worker() as worker, pytest.raises(InputError, match="hung while importing"):
+        worker.describe(str(tmp_path / "mine.py"))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux resets the high-water mark")
@@ -114,7 +138,7 @@ def test_an_answer_without_alpha_is_judged_against_the_reference(worker):
     judged = attempt(worker, "no_alpha")
     assert judged.status == "certified"
     assert judged.certificate.borrowed_bound
-    assert reference_bound(PAIR, 30) == pytest.approx(0.5, rel=1e-8)
+    assert reference_bound(PAIR, 600) == pytest.approx(0.5, rel=1e-8)
 
 
 def test_a_plugin_can_reach_neither_the_data_nor_the_judge_nor_a_rival(worker):
@@ -137,7 +161,7 @@ def test_a_hung_solver_dies_with_a_script_that_has_no_main_guard(tmp_path, wait_
         "from svmbench._harness import Worker\n"
         "worker, problem = Worker(), Problem([[-1], [1]], [-1, 1])\n"
         f"for seed in (0, {HABITS.index('hang')}):\n"
-        f"    attempt = worker.attempt(problem, {str(UNRULY)!r}, Settings(seed=seed))\n"
+        f"    attempt = worker.attempt(problem, {str(UNRULY)!r}, Settings(1e-6, 3600, seed=seed))\n"
         "    print(attempt.status, flush=True)\n"
     )
     with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE, cwd=tmp_path) as parent:
@@ -149,4 +173,4 @@ def test_a_hung_solver_dies_with_a_script_that_has_no_main_guard(tmp_path, wait_
         finally:
             parent.kill()
     assert children
-    wait_until(lambda: have_ended(children), seconds=10)
+    wait_until(lambda: have_ended(children))

@@ -54,7 +54,7 @@ def views(drawn, tmp_path_factory):
     command = [CHROMIUM, *FLAGS.split(), f"--user-data-dir={folder / 'profile'}", host.as_uri()]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         command.append("--no-sandbox")  # Chromium will not start as root without it
-    ran = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
+    ran = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=900, check=True)
     return json.loads(html.unescape(re.search(r"<body>(.*)</body>", ran.stdout, re.S)[1]))
 
 

@@ -81,6 +81,6 @@ def test_latex_compiles_and_fits_the_page(drawn, tmp_path):
         "ascii",
     )
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "paper"]
-    ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=900)
     assert ran.returncode == 0, ran.stdout[-2000:]
     assert "Overfull \\hbox" not in ran.stdout

@@ -56,7 +56,7 @@ def judged():
             with pytest.raises(UnsupportedError, match=refusal):
                 solver.solve(problem)
             pytest.skip(f"{solver.name} declares no support for this")
-        solution = solver.solve(problem, Settings(tol, **{"time_limit": 20, **settings}))
+        solution = solver.solve(problem, Settings(tol, **{"time_limit": 600, **settings}))
         lower = None
         if solution.alpha is None:
             reference = get_solver("primal-qp").solve(problem, Settings(1e-8))

@@ -41,7 +41,7 @@ def test_primal_qp_finds_the_exact_hyperplane(name, judged):
 @pytest.mark.parametrize("name", SOFT)
 def test_bounds_enclose_the_exact_objective(any_solver, name, judged):
     is_hard_going = name in BADLY_SCALED
-    solution, certificate = judged(any_solver, case(name), time_limit=0.2 if is_hard_going else 20)
+    solution, certificate = judged(any_solver, case(name), time_limit=0.2 if is_hard_going else 600)
     assert encloses(certificate, ANSWERS[name]["objective"])
     if not is_hard_going:
         assert certificate.status == "certified"

@@ -95,7 +95,7 @@ def test_a_million_sparse_features_stay_sparse():
 @pytest.mark.parametrize("C", [1e-9, 1e-4])
 def test_progress_does_not_need_a_free_partner(C):
     # Nearly every α is at C, so the few pairs that can still move must find each other.
-    assert solved(generated("separable", 3000, C=C), time_limit=20)[1].status == "certified"
+    assert solved(generated("separable", 3000, C=C))[1].status == "certified"
 
 
 @pytest.mark.parametrize("kernel", [None, Polynomial(2)])

@@ -29,9 +29,11 @@ from svmbench._harness.isolation.messages import (
 )
 from svmbench._problem import Problem
 
-# No time limit covers these, but a hang in them must still end.
+# No time limit covers these, but a hang in them must still end. They are processor time.
 _LOADING_SECONDS = 60.0
 _COMPILING_SECONDS = 300.0
+_LEAST_CORE_SHARE = 0.05  # a process that gets less than this is blocked, not kept waiting
+_EXIT_SECONDS = 20.0
 _POLL_SECONDS = 0.02
 _POLLS_PER_CENSUS = 25  # finding a process's children means reading every process
 _MACHINE_SHARE = 0.9
@@ -91,7 +93,7 @@ class SolverProcess:
 
     def _watch(self, time_limit: float) -> Reply:
         clock: ClockRuns | ClockStands | None = None  # None while the solver loads
-        since, polls = time.monotonic(), 0
+        since, worked_before, polls = time.monotonic(), self._seconds_worked(), 0
         while True:
             self._heartbeat()
             try:
@@ -110,9 +112,22 @@ class SolverProcess:
                 if not isinstance(message, ClockRuns | ClockStands):
                     return message
                 clock, since, failure = message, time.monotonic(), None
-            if failure := failure or _too_late(clock, time.monotonic() - since, time_limit):
+                if isinstance(clock, ClockStands):
+                    worked_before = self._seconds_worked()
+            waited = time.monotonic() - since
+            if isinstance(clock, ClockRuns):
+                failure = failure or _too_late(clock.seconds_used + waited, time_limit)
+            else:
+                failure = failure or _hung(clock, waited, self._seconds_worked() - worked_before)
+            if failure:
                 self.kill()
                 return failure
+
+    def _seconds_worked(self) -> float:
+        try:
+            return sum(self._family[0].cpu_times()[:2])
+        except psutil.Error:
+            return 0.0
 
     def _too_large(self, clock: ClockRuns | ClockStands | None) -> Failure | None:
         resident, limit = 0, self._memory_limit_mb
@@ -142,7 +157,7 @@ class SolverProcess:
 
     def _exits_by_itself(self) -> bool:
         # Not `wait`: until the process is reaped, its id cannot pass to a stranger for the guard.
-        end = time.monotonic() + 2.0
+        end = time.monotonic() + _EXIT_SECONDS
         while self.is_alive and time.monotonic() < end:
             time.sleep(_POLL_SECONDS)
         return not self.is_alive
@@ -161,14 +176,15 @@ def _environment() -> dict[str, str]:
     return environment | {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 
 
-def _too_late(
-    clock: ClockRuns | ClockStands | None, waited: float, time_limit: float
-) -> Failure | None:
-    if not isinstance(clock, ClockRuns):
-        hung = f"it hung while importing or compiling, for {waited:.0f} s; check its imports"
-        allowed = _LOADING_SECONDS if clock is None else _COMPILING_SECONDS
-        return Failure("error", hung) if waited > allowed else None
-    seconds = clock.seconds_used + waited
+def _hung(clock: ClockStands | None, waited: float, worked: float) -> Failure | None:
+    allowed = _LOADING_SECONDS if clock is None else _COMPILING_SECONDS
+    if waited <= allowed or _LEAST_CORE_SHARE * waited < worked <= allowed:
+        return None
+    reason = f"it hung while importing or compiling, for {waited:.0f} s; check its imports"
+    return Failure("error", reason)
+
+
+def _too_late(seconds: float, time_limit: float) -> Failure | None:
     # A solver that stops itself at the limit needs a little longer to put its answer together.
     if seconds <= 1.25 * time_limit + 1.0:
         return None

@@ -1,5 +1,6 @@
-"""Takes longer to import than the watchdog allows for a short time limit."""
+"""Takes an hour to import, by the clock of its process."""
 
 import time
 
-time.sleep(1.2)
+_real = time.perf_counter
+time.perf_counter = lambda: _real() + 3600

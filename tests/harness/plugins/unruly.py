@@ -67,8 +67,13 @@ def solve(problem, settings):
         case "killed":
             os.kill(os.getpid(), 9)  # as the system does when memory runs out
         case "hang":
-            ctypes.PyDLL(None).sleep(600)  # in native code, holding the GIL
+            ctypes.PyDLL(None).sleep(3600)  # in native code, holding the GIL
     return svmbench.Solution(**answer)
+
+
+def pass_an_hour():
+    real = time.perf_counter
+    time.perf_counter = lambda: real() + 3600
 
 
 def _compile_slowly():
@@ -76,5 +81,5 @@ def _compile_slowly():
 
     if not hasattr(solve, "is_compiled"):
         with global_compiler_lock:
-            time.sleep(1.2)
+            pass_an_hour()
         solve.is_compiled = True
