@@ -1,20 +1,64 @@
-"""What the two general QP solvers share: a memory guard, kernel features, and proofs of overlap."""
+"""What the general QP solvers share: layouts, a memory guard, and proofs of overlap."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import nnls
 
-from svmbench._duality import recover
+from svmbench._duality import on_centred_features, recover
 from svmbench._duality.bounds import radius
-from svmbench._problem import Claim, Floats, Problem, Solution, hinges_of
-from svmbench._problem.arrays import to_dense
-from svmbench._problem.memory import require_memory
+from svmbench._problem import Claim, Deadline, Floats, Problem, Settings, Solution, hinges_of
+from svmbench._problem.arrays import squared_row_norms, to_dense
+from svmbench._problem.memory import fits, require_memory
 from svmbench._problem.problem import alpha_per_row
+from svmbench.solvers.peers._layout import DENSE, SPARSE, in_layout, layouts, non_zero_share
+from svmbench.solvers.peers._search import Options, Run
 
 _BYTES_PER_ENTRY = 120  # of X or K: the model's copies of it, the KKT system and its factor
 _BYTES_PER_FILL = 12
+_THIN = 0.25  # with fewer non-zeros than this, centring would make a step over four times dearer
+_FAR = 0.99  # rows whose mean is this share of their squared length need centring all the same
+
+
+def qp_layouts(problem: Problem) -> list[Options]:
+    """The layouts that are worth trying, the likeliest first.
+
+    These solvers store every matrix as sparse, so dense rows gain only what centring gains.
+    """
+    if not problem.is_linear:
+        return [{}]  # they see K alone
+    if (candidates := layouts(problem)) != [SPARSE, DENSE]:
+        return candidates
+    if problem.task == "one-class" or not has_room(len(hinges_of(problem)) * problem.n_features):
+        return [SPARSE]
+    mean = np.asarray(problem.X.mean(axis=0))
+    if mean @ mean > _FAR * squared_row_norms(problem.X).mean():
+        return [DENSE, SPARSE]
+    return [SPARSE] if non_zero_share(problem.X) < _THIN else [SPARSE, DENSE]
+
+
+def laid_out(
+    problem: Problem, settings: Settings, run: Callable[[Problem, Options, Deadline], Solution]
+) -> Run:
+    """Make `run` in the layout that its options name; as shipped, in the likeliest."""
+
+    def run_in_layout(options: Options, deadline: Deadline) -> Solution:
+        def solve(rows: Problem, _: Settings) -> Solution:
+            return run(rows, options, deadline)
+
+        layout = options or qp_layouts(problem)[0]
+        if "dense" in layout:
+            return in_layout(problem, settings, layout, solve)
+        return on_centred_features(solve)(problem, settings)
+
+    return run_in_layout
+
+
+def has_room(entries: float) -> bool:
+    """Whether a model with this many entries of X or K would fit."""
+    return fits((_BYTES_PER_ENTRY + _BYTES_PER_FILL) * entries)
 
 
 def require_room(problem: Problem, solver: str) -> None:

@@ -2,6 +2,9 @@
 
 A library's tolerance bounds its own residuals, and says little about the gap. So every adapter
 offers a ladder of options, loose to tight, and a function that makes one cold run with options.
+
+A run that the clock cuts short claims `time_limit`. If it can, it puts the `max_iter` that repeats
+it into its `tuning`.
 """
 
 import math
@@ -17,6 +20,7 @@ Run: TypeAlias = Callable[[Options, Deadline], Solution]
 
 _RUNGS_PER_DECADE = 2
 _LONGEST_STEP = 4  # rungs: a run that is far too tight can cost more than all the others
+_STOP_AT_CAP = "stop_at_max_iter"  # in a tuning: the run meets the gap where `max_iter` ends it
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,13 @@ class Trial(NamedTuple):
     def passed(self) -> bool:
         return self.miss <= 1
 
+    @property
+    def was_cut_short(self) -> bool:
+        return self.solution.claim == "time_limit" or _STOP_AT_CAP in (self.solution.tuning or {})
+
+    def out_of_time(self) -> "Trial":
+        return self._replace(solution=replace(self.solution, claim="time_limit"))
+
 
 def tolerances(loosest: float, tightest: float) -> list[float]:
     """A geometric sequence in steps of about 3, such as 0.1, 0.032, 0.01."""
@@ -60,7 +71,10 @@ def tuned(settings: Settings, run: Run, find: Callable[[Deadline], Trial]) -> So
     deadline = Deadline(settings.time_limit)
     if settings.tuning is None:
         return find(deadline).solution
-    return replace(run(settings.tuning, deadline), tuning=dict(settings.tuning))
+    solution = run(settings.tuning, deadline)
+    as_planned = solution.claim == "iteration_limit" and settings.tuning.get(_STOP_AT_CAP)
+    claim = "solved" if as_planned else solution.claim
+    return replace(solution, claim=claim, tuning=dict(settings.tuning))
 
 
 def search(
@@ -70,15 +84,22 @@ def search(
     ladder: Ladder,
     deadline: Deadline,
     known_lower: float = -math.inf,
+    to_beat: float = math.inf,
 ) -> Trial:
-    """The loosest rung that meets the gap, or else the run that came nearest."""
+    """The loosest rung that meets the gap, or else the run that came nearest.
+
+    It gives up once a run that misses takes over `to_beat` seconds, since tighter is slower still.
+    """
 
     def trial(rung: int) -> Trial:
         started = clock.now()
         solution = run(ladder.rungs[rung], deadline)
-        solution = replace(solution, tuning={**ladder.rungs[rung], **(solution.tuning or {})})
+        seconds = clock.now() - started
+        tuning, claim = {**ladder.rungs[rung], **(solution.tuning or {})}, solution.claim
         miss = _gap(problem, solution, known_lower) / stopping_gap(settings)
-        return Trial(solution, rung, miss, clock.now() - started)
+        if miss <= 1 and claim == "time_limit":
+            tuning[_STOP_AT_CAP], claim = 1.0, "solved"
+        return Trial(replace(solution, claim=claim, tuning=tuning), rung, miss, seconds)
 
     # The rung that is wanted lies above `failed`, and no higher than `passed`.
     failed, passed = -1, len(ladder.rungs)
@@ -93,14 +114,18 @@ def search(
         if best.passed:
             if passed - failed == 1 or deadline.remaining < best.seconds:
                 return best
-        elif deadline.passed or latest.solution.claim == "time_limit":
-            return best._replace(solution=replace(best.solution, claim="time_limit"))
-        elif passed - failed == 1 or latest.rung - last_halving.rung >= ladder.patience:
+        elif deadline.passed or latest.was_cut_short:
+            return best.out_of_time()
+        elif (
+            passed - failed == 1
+            or latest.rung - last_halving.rung >= ladder.patience
+            or latest.seconds > to_beat
+        ):
             return best
 
         latest = trial(min(max(_next_rung(latest), failed + 1), passed - 1))
-        if best.passed and latest.solution.claim == "time_limit":
-            return best  # a run that the clock cut short could not be repeated
+        if best.passed and latest.was_cut_short:
+            return best  # a run that ended of its own accord is the better setting
 
 
 def _next_rung(latest: Trial) -> int:
@@ -115,4 +140,5 @@ def _gap(problem: Problem, solution: Solution, known_lower: float) -> float:
     bounds = measure(problem, solution, known_lower)
     if bounds.inseparable and math.isinf(bounds.upper):
         return 0.0
-    return max(bounds.gap, bounds.alpha_shift**2)
+    gap = max(bounds.gap, bounds.alpha_shift**2)
+    return math.inf if math.isnan(gap) else gap

@@ -20,13 +20,15 @@ from svmbench._problem import (
     hinges_of,
 )
 from svmbench._problem.arrays import to_dense
-from svmbench.solvers.peers._scikit import Paced, fit, in_layout, layouts
+from svmbench.solvers.peers._layout import in_layout, layouts
+from svmbench.solvers.peers._pace import Paced
+from svmbench.solvers.peers._race import race
+from svmbench.solvers.peers._scikit import fit
 from svmbench.solvers.peers._search import (
     Ladder,
     Options,
     Trial,
     rungs_across,
-    search,
     tolerances,
     tuned,
 )
@@ -35,6 +37,7 @@ _LOOSEST, _TIGHTEST = 1.0, 1e-12
 _TOL_PER_GAP = 30  # the first guess: a KKT violation of 30·tol tends to leave a gap near tol
 _PATIENCE = 6  # rungs; a kernel cached in float32 puts a floor under the gap
 _RACE_ROWS_PER_SECOND = 500  # of the time limit
+_FLOAT32_RANGE = 1e15  # squares of numbers up to this, and sums of those, are finite in float32
 
 
 @dataclass(frozen=True)
@@ -44,11 +47,13 @@ class Library:
         estimator: makes the estimator for a problem's task, from scikit-learn's parameters.
         trial_iterations: enough iterations to time, and too few to matter.
         shipped_iterations: the library's own limit on iterations.
+        float32: it computes in float32 when X is float32.
     """
 
     estimator: Callable[[Problem, Settings, Mapping[str, Any]], Any]
     trial_iterations: int
     shipped_iterations: Callable[[Problem], int]
+    float32: bool = False
 
 
 def solve_with(library: Library, problem: Problem, settings: Settings) -> Solution:
@@ -56,10 +61,11 @@ def solve_with(library: Library, problem: Problem, settings: Settings) -> Soluti
 
     def find(deadline: Deadline) -> Trial:
         layout = _faster_layout(library, problem, settings, deadline)
-        rungs = [{"tol": tol, **layout} for tol in tolerances(_LOOSEST, _TIGHTEST)]
+        rungs = [{"tol": tol} for tol in tolerances(_LOOSEST, _TIGHTEST)]
         first = rungs_across(_LOOSEST / (_TOL_PER_GAP * settings.tol))
-        paced = Paced(run, library.trial_iterations)
-        return search(problem, settings, paced, Ladder(rungs, first, _PATIENCE), deadline)
+        paced, ladder = Paced(run, library.trial_iterations), Ladder(rungs, first, _PATIENCE)
+        shortcuts = [{"float32": 1.0}] if library.float32 and _fits_float32(problem) else []
+        return race(problem, settings, paced, ladder, deadline, [layout], shortcuts)
 
     return tuned(settings, run, find)
 
@@ -72,7 +78,14 @@ def _run(
     if options:
         parameters |= {"tol": options["tol"], "shrinking": True, "cache_size": settings.cache_mb}
     estimator = library.estimator(problem, settings, parameters)
-    return in_layout(problem, settings, options, lambda laid_out, _: _answer(estimator, laid_out))
+    dtype = np.float32 if options.get("float32") else np.float64
+    return in_layout(problem, settings, options, lambda rows, _: _answer(estimator, rows, dtype))
+
+
+def _fits_float32(problem: Problem) -> bool:
+    X, cost = problem.X, hinges_of(problem).cost
+    sizes = (abs(X).max(), problem.kernel.diagonal(X).max(), abs(problem.y).max(), cost.max())
+    return bool(max(*sizes, 1 / cost.min()) < _FLOAT32_RANGE)
 
 
 def _parameters(problem: Problem) -> dict[str, Any]:
@@ -92,10 +105,10 @@ def _parameters(problem: Problem) -> dict[str, Any]:
     return parameters | by_task[problem.task]
 
 
-def _answer(estimator: Any, problem: Problem) -> Solution:
+def _answer(estimator: Any, problem: Problem, dtype: type) -> Solution:
     coef = np.zeros(problem.n_samples)
     try:
-        rows = fit(estimator, problem, problem.y)
+        rows = fit(estimator, problem, problem.y, dtype)
     except ValueError as error:
         if "not finite" not in str(error):
             raise

@@ -3,7 +3,7 @@
     max Σ αᵢ − ½ ΣΣ αᵢαⱼyᵢyⱼK(xᵢ, xⱼ)    s.t. 0 ≤ αᵢ ≤ C,  Σ αᵢyᵢ = 0
 
 ω and γ are then recovered from α. With the linear kernel, ω = Σ αᵢyᵢxᵢ joins the constraints, so
-that K is formed only if it is smaller than X. Other tasks use the terms of `Hinges`.
+that K is formed only if the rows are few and long. Other tasks use the terms of `Hinges`.
 
 Stellato, Banjac, Goulart, Bemporad and Boyd, "OSQP: an operator splitting solver for quadratic
 programs", 2020.
@@ -12,15 +12,14 @@ programs", 2020.
 import contextlib
 import io
 import math
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import osqp
 from scipy import sparse
 
-from svmbench._duality import measure, on_centred_features, recover
+from svmbench._duality import measure, recover
 from svmbench._duality.bounds import radius
 from svmbench._duality.objectives import repair
 from svmbench._duality.recovery import scores_and_norm
@@ -37,8 +36,17 @@ from svmbench._problem import (
     SolverInfo,
     hinges_of,
 )
-from svmbench.solvers.peers._qp import common_point, no_progress, overlap_proof, require_room
-from svmbench.solvers.peers._search import Ladder, Options, search, tolerances, tuned
+from svmbench.solvers.peers._qp import (
+    common_point,
+    has_room,
+    laid_out,
+    no_progress,
+    overlap_proof,
+    qp_layouts,
+    require_room,
+)
+from svmbench.solvers.peers._race import race
+from svmbench.solvers.peers._search import Ladder, Options, Trial, tolerances, tuned
 
 INFO = SolverInfo(
     description="the dual through OSQP, with ω and γ recovered from α",
@@ -51,99 +59,87 @@ INFO = SolverInfo(
     library=True,
 )
 
-_SUSPECT = 1e-3  # hulls this close, as a share of the data's radius, may well overlap
-_FIXED_OPTIONS = {
-    "max_iter": 2**31 - 1,
-    # Polishing solves the KKT equations on the active set, which supplies the last digits.
-    "polishing": True,
-    "polish_refine_iter": 30,
-    "delta": 1e-9,
-    # Both forms have a solution, so any report of infeasibility is a false alarm.
-    "eps_prim_inf": 1e-15,
-    "eps_dual_inf": 1e-15,
-}
-_CLAIMS: dict[str, Claim] = {
-    "solved": "solved",
-    "run time limit reached": "time_limit",
-    "maximum iterations reached": "iteration_limit",
-}
 
-
-@dataclass(frozen=True)
-class QuadraticProgram:
-    """min ½xᵀPx + qᵀx  s.t. low ≤ Ax ≤ high. The first entries of x are α."""
+class QuadraticProgram(NamedTuple):
+    """min ½xᵀPx + qᵀx  s.t. Ax = b,  0 ≤ α ≤ C, where α is the first len(C) entries of x."""
 
     P: Matrix
     q: Floats
     A: Matrix
-    low: Floats
-    high: Floats
+    b: Floats
+    C: Floats
 
 
-@on_centred_features
-def solve(problem: Problem, settings: Settings) -> Solution:
-    require_room(problem, "dual-qp")
-    ladder = Ladder([{"eps": eps} for eps in tolerances(1e-1, 1e-12)])
-    run = partial(_run, problem)
-    return tuned(settings, run, partial(search, problem, settings, run, ladder))
-
-
-def _run(problem: Problem, options: Options, deadline: Deadline) -> Solution:
+def dual_form(problem: Problem) -> QuadraticProgram:
+    """The dual as a minimisation over x = α. To classify, t is 1 and δ is 0."""
     hinges = hinges_of(problem)
-    program = nearest_points_form(problem) if hinges.hard else dual_form(problem)
-    try:
-        result = _osqp(program, options, deadline)
-    except osqp.OSQPException:  # rounding in a huge K can make it look indefinite
-        return no_progress(problem, "stalled", 0)
-    claim = _CLAIMS.get(result.info.status, "time_limit" if deadline.passed else "stalled")
-    alpha, iterations = result.x[: len(hinges)], result.info.iter
-    if "infeasible" in result.info.status or not np.isfinite(alpha).all():
-        return no_progress(problem, claim, iterations)
-    if not hinges.hard:
-        return replace(recover(problem, alpha), claim=claim, iterations=iterations)
-
-    solution = recover(problem, _best_multiple(problem, repair(hinges, alpha)))
-    if not deadline.passed and (proof := _overlap(problem, solution, iterations)):
-        return proof
-    return replace(solution, claim=claim, iterations=iterations)
+    y, t, C, delta = hinges.sign, hinges.target, hinges.cost, hinges.balance
+    X = hinges.per_term(problem.X)
+    Q = problem.kernel.matrix(X, X) * np.outer(y, y)
+    return QuadraticProgram(P=Q, q=-t, A=y[None, :], b=np.array([delta]), C=C)
 
 
-def dual_form(problem: Problem, length: float = 1.0) -> QuadraticProgram:
-    """The dual as a minimisation, with φ(x) measured in units of `length`."""
+def linear_dual_form(problem: Problem, length: float = 1.0) -> QuadraticProgram:
+    """The same with no K: min ½‖ω‖² − Σ tᵢαᵢ over x = (α, ω), with Σ αᵢyᵢxᵢ − ω = 0 as well.
+
+    The rows of X are measured in units of `length`.
+    """
     hinges = hinges_of(problem)
-    X, sign, m = hinges.per_term(problem.X), hinges.sign, len(hinges)
-    box_and_balance = sparse.vstack([sparse.eye_array(m), sparse.csr_array(sign[None, :])])
-    low = np.append(np.zeros(m), hinges.balance)
-    high = np.append(hinges.cost, hinges.balance)
-    if not problem.is_linear or m * m < X.size:  # then K is no larger than the data
-        Q = problem.kernel.matrix(X, X) * np.outer(sign / length, sign / length)
-        return QuadraticProgram(np.triu(Q), -hinges.target, box_and_balance, low, high)
-
-    signed_rows = sparse.diags_array(sign / length) @ sparse.csr_array(X)
-    zeros, identity = np.zeros(problem.n_features), sparse.eye_array(problem.n_features)
+    y, t, C, delta = hinges.sign, hinges.target, hinges.cost, hinges.balance
+    yX = sparse.diags_array(y / length) @ sparse.csr_array(hinges.per_term(problem.X))
+    m, d = yX.shape
     return QuadraticProgram(
-        P=sparse.block_diag([sparse.csr_array((m, m)), identity]),
-        q=np.append(-hinges.target, zeros),
-        A=sparse.block_array([[box_and_balance, None], [signed_rows.T, -identity]]),
-        low=np.append(low, zeros),
-        high=np.append(high, zeros),
+        P=sparse.diags_array(np.repeat([0.0, 1.0], [m, d]), format="csc"),
+        q=np.append(-t, np.zeros(d)),
+        A=sparse.block_array([[y[None, :], None], [yX.T, -sparse.eye_array(d)]], format="csc"),
+        b=np.append(delta, np.zeros(d)),
+        C=C,
     )
 
 
-def nearest_points_form(problem: Problem) -> QuadraticProgram:
+def nearest_points_form(problem: Problem, with_kernel_matrix: bool) -> QuadraticProgram:
     """min ½‖Σ αᵢyᵢφ(xᵢ)‖² with Σα fixed: the distance between the classes' convex hulls.
 
     The hard margin's α is a multiple of this one. Its own dual can be unbounded; this cannot.
     """
-    dual, m = dual_form(problem, radius(problem) or 1.0), len(hinges_of(problem))
+    length = radius(problem) or 1.0
+    if with_kernel_matrix:
+        dual = dual_form(problem)
+        dual = dual._replace(P=dual.P / length**2)
+    else:
+        dual = linear_dual_form(problem, length)
+    m = len(dual.C)
     total = sparse.csr_array([np.arange(len(dual.q)) < m], dtype=np.float64)
-    return QuadraticProgram(
-        P=dual.P,
-        q=np.zeros_like(dual.q),
-        A=sparse.vstack([dual.A, total]),
-        low=np.append(dual.low, m),
-        high=np.append(dual.high, m),
-    )
+    A = sparse.vstack([sparse.csr_array(dual.A), total], format="csc")
+    return dual._replace(q=np.zeros_like(dual.q), A=A, b=np.append(dual.b, m))
+
+
+def program_for(problem: Problem, with_kernel_matrix: bool) -> QuadraticProgram:
+    if problem.is_hard_margin:
+        return nearest_points_form(problem, with_kernel_matrix)
+    return dual_form(problem) if with_kernel_matrix else linear_dual_form(problem)
+
+
+def answer_from(
+    problem: Problem, alpha: Floats, claim: Claim, iterations: int, deadline: Deadline
+) -> Solution:
+    """From the program's α to ω and γ, or to a proof that there is no hard margin."""
+    if not np.isfinite(alpha).all():
+        return no_progress(problem, claim, iterations)
+    if not problem.is_hard_margin:
+        return replace(recover(problem, alpha), claim=claim, iterations=iterations)
+
+    solution = recover(problem, _best_multiple(problem, repair(hinges_of(problem), alpha)))
+    solution = replace(solution, claim=claim, iterations=iterations)
+    bounds = measure(problem, solution)
+    if math.isfinite(bounds.upper) or (bounds.margin_bound or 0.0) > _SUSPECT * radius(problem):
+        return solution
+    if deadline.passed and not bounds.inseparable:
+        return replace(solution, claim="time_limit")
+    # A QP solver closes the last digits between touching hulls slowly, so least squares does it.
+    alpha = bounds.alpha if bounds.inseparable else common_point(problem)
+    proof = overlap_proof(problem, alpha, iterations)
+    return proof if measure(problem, proof).inseparable else solution
 
 
 def _best_multiple(problem: Problem, alpha: Floats) -> Floats:
@@ -153,27 +149,87 @@ def _best_multiple(problem: Problem, alpha: Floats) -> Floats:
     return alpha * float(alpha.sum() / norm_sq) if norm_sq > 0 else alpha
 
 
-def _overlap(problem: Problem, solution: Solution, iterations: int) -> Solution | None:
-    """A proof that the classes overlap, if OSQP's answer suggests that and it is so."""
-    bounds = measure(problem, solution)
-    if math.isfinite(bounds.upper) or (bounds.margin_bound or 0.0) > _SUSPECT * radius(problem):
-        return None
-    # OSQP closes the last digits between touching hulls very slowly, so least squares does it.
-    alpha = bounds.alpha if bounds.inseparable else common_point(problem)
-    proof = overlap_proof(problem, alpha, iterations)
-    return proof if measure(problem, proof).inseparable else None
+# The rest is tuning: the choice of form, the search, and OSQP's options.
+
+_SUSPECT = 1e-3  # hulls this close, as a share of the data's radius, may well overlap
+_FIXED_OPTIONS = {
+    "polish_refine_iter": 30,
+    "delta": 1e-9,
+    # Every form has a solution, so any report of infeasibility is a false alarm.
+    "eps_prim_inf": 1e-15,
+    "eps_dual_inf": 1e-15,
+}
 
 
-def _osqp(program: QuadraticProgram, options: Options, deadline: Deadline) -> Any:
+def solve(problem: Problem, settings: Settings) -> Solution:
+    run = laid_out(problem, settings, _run)
+
+    def find(deadline: Deadline) -> Trial:
+        # Polishing solves the KKT equations on the active set. That supplies the last digits, at
+        # the price of a second factorisation, which a loose gap may not need.
+        ladder = Ladder([{"eps": eps, "polish": 1.0} for eps in tolerances(1e-1, 1e-12)])
+        layouts = qp_layouts(problem)
+        return race(problem, settings, run, ladder, deadline, layouts, [{"polish": 0.0}])
+
+    return tuned(settings, run, find)
+
+
+def kernel_matrix_pays(problem: Problem, terms_per_feature: float = 1.0) -> bool:
+    """Whether a linear problem is so wide that factoring its rows would fill in all of K anyway."""
+    m, X = len(hinges_of(problem)), problem.X
+    if m >= terms_per_feature * problem.n_features or not has_room(m * m):
+        return False
+    if not sparse.issparse(X):
+        return True
+    rows_per_feature = np.bincount(X.indices).astype(np.float64)
+    return bool(rows_per_feature @ rows_per_feature >= problem.n_samples**2)
+
+
+def _run(problem: Problem, options: Options, deadline: Deadline) -> Solution:
+    require_room(problem, "dual-qp")
+    program = program_for(problem, not problem.is_linear or kernel_matrix_pays(problem))
+    try:
+        result, claim, iterations = _osqp(program, options, deadline)
+    except osqp.OSQPException:  # rounding in a huge K can make it look indefinite
+        return no_progress(problem, "stalled", 0)
+    if "infeasible" in result.info.status:
+        return no_progress(problem, claim, iterations)
+    solution = answer_from(problem, result.x[: len(program.C)], claim, iterations, deadline)
+    if claim == "time_limit":  # OSQP polishes only a run that it finished
+        return replace(solution, tuning={"max_iter": float(iterations), "polish": 0.0})
+    return solution
+
+
+def _osqp(
+    program: QuadraticProgram, options: Options, deadline: Deadline
+) -> tuple[Any, Claim, int]:
+    """Solve, and return OSQP's result, the claim and the iterations."""
+    P, q, A, b, C = program
+    P = sparse.csc_matrix(P if sparse.issparse(P) else np.triu(P))
+    box = sparse.eye_array(len(C), len(q), format="csc")
+    A = sparse.csc_matrix(sparse.vstack([box, sparse.csc_array(A)], format="csc"))
+    low, high = np.append(np.zeros(len(C)), b), np.append(C, b)
+
     chosen: dict[str, float] = {}
     if options:
         chosen = {**_FIXED_OPTIONS, "eps_abs": options["eps"], "eps_rel": options["eps"]}
-    P, A = sparse.csc_matrix(program.P), sparse.csc_matrix(program.A)
+        chosen["polishing"] = bool(options.get("polish", 1.0))
+        chosen["max_iter"] = int(options.get("max_iter", 2**31 - 1))
     solver = osqp.OSQP()
+    # OSQP counts its setup against the limit, so the limit is what is left before that.
+    chosen["time_limit"] = min(max(deadline.remaining, 1e-9), 1e9)
     with contextlib.redirect_stdout(io.StringIO()):  # it prints even when told not to
-        solver.setup(P, program.q, A, program.low, program.high, verbose=False, **chosen)
-        solver.update_settings(time_limit=min(max(deadline.remaining, 1e-9), 1e9))
+        solver.setup(P, q, A, low, high, verbose=False, **chosen)
         result = solver.solve(raise_error=False)
-    if result.info.status == "interrupted":
+
+    status = result.info.status
+    if status == "interrupted":
         raise KeyboardInterrupt
-    return result
+    if status == "solved":
+        return result, "solved", result.info.iter
+    if result.info.iter >= solver.settings.max_iter:
+        return result, "iteration_limit", result.info.iter
+    # Only a limit makes a status "inaccurate". The clock's leaves the last step out of the count.
+    if status == "run time limit reached" or "inaccurate" in status:
+        return result, "time_limit", result.info.iter + 1
+    return result, "stalled", result.info.iter

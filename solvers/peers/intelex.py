@@ -25,7 +25,9 @@ INFO = SolverInfo(
 
 
 def solve(problem: Problem, settings: Settings) -> Solution:
-    library = Library(_estimator, trial_iterations=2, shipped_iterations=lambda _: 10_000)
+    library = Library(
+        _estimator, trial_iterations=2, shipped_iterations=lambda _: 10_000, float32=True
+    )
     with config_context(allow_sklearn_after_onedal=False):  # fail, rather than time LIBSVM
         return solve_with(library, problem, settings)
 

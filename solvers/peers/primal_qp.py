@@ -20,7 +20,6 @@ import numpy as np
 from cvxpy.atoms.affine.binary_operators import multiply
 from cvxpy.atoms.sum_squares import sum_squares
 
-from svmbench._duality import on_centred_features
 from svmbench._duality.bounds import radius
 from svmbench._duality.recovery import clear_slack
 from svmbench._problem import (
@@ -37,8 +36,16 @@ from svmbench._problem import (
     hinges_of,
 )
 from svmbench._problem.problem import alpha_per_row
-from svmbench.solvers.peers._qp import kernel_factor, no_progress, overlap_proof, require_room
-from svmbench.solvers.peers._search import Ladder, Options, rungs_across, search, tolerances, tuned
+from svmbench.solvers.peers._qp import (
+    kernel_factor,
+    laid_out,
+    no_progress,
+    overlap_proof,
+    qp_layouts,
+    require_room,
+)
+from svmbench.solvers.peers._race import race
+from svmbench.solvers.peers._search import Ladder, Options, Trial, rungs_across, tolerances, tuned
 
 INFO = SolverInfo(
     description="the slack form through cvxpy, solved by Clarabel",
@@ -51,17 +58,6 @@ INFO = SolverInfo(
     library=True,
 )
 
-_LOOSEST, _TIGHTEST = 1e-1, 1e-14
-_PROOF_TOL = 1e-12  # Clarabel's certificate of infeasibility must be sharp enough for the judge
-_RESULT_FIELDS = ("x", "z", "s", "obj_val", "solve_time", "iterations")
-_CLAIMS: dict[str, Claim] = {
-    "Solved": "solved",
-    "PrimalInfeasible": "infeasible",
-    "AlmostPrimalInfeasible": "infeasible",
-    "MaxTime": "time_limit",
-    "MaxIterations": "iteration_limit",
-}
-
 
 class SlackForm(NamedTuple):
     """A cvxpy problem, and the parts of it that hold the answer."""
@@ -72,22 +68,30 @@ class SlackForm(NamedTuple):
     margins: Any
 
 
-@on_centred_features
-def solve(problem: Problem, settings: Settings) -> Solution:
+def slack_form(hinges: Hinges, X: Matrix, unit: float = 1.0) -> SlackForm:
+    """The primal, with its objective in units of `unit`. To classify, t is 1 and δ is 0."""
+    y, t, C, delta = hinges.sign, hinges.target, hinges.cost, hinges.balance
+    weights, intercept = cp.Variable(X.shape[1]), cp.Variable()
+    f = hinges.per_term(X) @ weights + intercept
+    objective = 0.5 * sum_squares(weights) + delta * intercept
+    if hinges.hard:
+        margins = multiply(y, f) >= t
+    else:
+        slack = cp.Variable(len(y), nonneg=True)
+        margins = multiply(y, f) >= t - slack
+        objective += C @ slack
+    program = cp.Problem(cp.Minimize(objective / unit), [margins])
+    return SlackForm(program, weights, intercept, margins)
+
+
+def _run(problem: Problem, options: Options, deadline: Deadline, threads: int) -> Solution:
+    """Solve the slack form once, and read off ω, γ and α."""
     require_room(problem, "primal-qp")
-    rungs = [{"tol": tol} for tol in tolerances(_LOOSEST, _TIGHTEST)]
-    ladder = Ladder(rungs, first=rungs_across(_LOOSEST / settings.tol))
-    run = partial(_run, problem, settings.threads)
-    return tuned(settings, run, partial(search, problem, settings, run, ladder))
-
-
-def _run(problem: Problem, threads: int, options: Options, deadline: Deadline) -> Solution:
     hinges = hinges_of(problem)
     features = problem.X if problem.is_linear else kernel_factor(problem)
     length, unit = _units(problem)
-    form = slack_form(hinges, features / length, unit)
-    status, iterations = _clarabel(form.program, options, threads, deadline)
-    claim = _CLAIMS.get(status, "stalled")
+    form = slack_form(hinges, features if length == 1 else features / length, unit)
+    claim, iterations = _clarabel(form.program, options, threads, deadline)
     if form.weights.value is None or (claim == "infeasible" and not hinges.hard):
         return no_progress(problem, claim, iterations)
 
@@ -102,24 +106,35 @@ def _run(problem: Problem, threads: int, options: Options, deadline: Deadline) -
         alpha=alpha_per_row(problem, alpha),
         claim=claim,
         iterations=iterations,
+        tuning={"max_iter": float(iterations)} if claim == "time_limit" else None,
     )
     return clear_slack(problem, solution)
 
 
-def slack_form(hinges: Hinges, features: Matrix, unit: float) -> SlackForm:
-    """The primal, with its objective measured in units of `unit`."""
-    weights, intercept = cp.Variable(features.shape[1]), cp.Variable()
-    signed_scores = multiply(hinges.sign, hinges.per_term(features) @ weights + intercept)
-    objective = 0.5 * sum_squares(weights) + hinges.balance * intercept
-    if hinges.hard:
-        margins = signed_scores >= hinges.target
-    else:
-        slack = cp.Variable(len(hinges), nonneg=True)
-        margins = signed_scores >= hinges.target - slack
-        objective += hinges.cost @ slack
-    return SlackForm(
-        cp.Problem(cp.Minimize(objective / unit), [margins]), weights, intercept, margins
-    )
+# The rest is tuning: the search, the units, and Clarabel's options.
+
+_LOOSEST, _TIGHTEST = 1e-1, 1e-14
+_PROOF_TOL = 1e-12  # Clarabel's certificate of infeasibility must be sharp enough for the judge
+_OWN_LIMIT = 200  # Clarabel's default max_iter
+_RESULT_FIELDS = ("x", "z", "s", "obj_val", "solve_time", "iterations")
+_CLAIMS: dict[str, Claim] = {
+    "Solved": "solved",
+    "PrimalInfeasible": "infeasible",
+    "AlmostPrimalInfeasible": "infeasible",
+    "MaxTime": "time_limit",
+    "MaxIterations": "iteration_limit",
+}
+
+
+def solve(problem: Problem, settings: Settings) -> Solution:
+    run = laid_out(problem, settings, partial(_run, threads=settings.threads))
+
+    def find(deadline: Deadline) -> Trial:
+        rungs = [{"tol": tol} for tol in tolerances(_LOOSEST, _TIGHTEST)]
+        ladder = Ladder(rungs, first=rungs_across(_LOOSEST / settings.tol))
+        return race(problem, settings, run, ladder, deadline, qp_layouts(problem))
+
+    return tuned(settings, run, find)
 
 
 def _units(problem: Problem) -> tuple[float, float]:
@@ -132,16 +147,24 @@ def _units(problem: Problem) -> tuple[float, float]:
     return 1.0, min(C, math.sqrt(C))
 
 
-def _clarabel(program: Any, options: Options, threads: int, deadline: Deadline) -> tuple[str, int]:
-    """Solve, leave the last iterate in the variables, and return the status and iterations."""
+def _clarabel(
+    program: Any, options: Options, threads: int, deadline: Deadline
+) -> tuple[Claim, int]:
+    """Solve, leave the last iterate in the variables, and return the claim and iterations."""
     data, chain, inverse = program.get_problem_data(cp.CLARABEL, solver_opts={})
     chosen = {"time_limit": deadline.remaining, "max_threads": threads}
     if options:
         chosen |= dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), options["tol"])
         chosen["tol_infeas_rel"] = min(options["tol"], _PROOF_TOL)
+    if "max_iter" in options:
+        chosen["max_iter"] = int(options["max_iter"])
     result = chain.solve_via_data(program, data, solver_opts=chosen)
     if np.isfinite(result.x).all() and np.isfinite(result.z).all():
         # cvxpy drops the vectors of a run that failed, but the judge can still use them.
         kept = {name: getattr(result, name) for name in _RESULT_FIELDS}
         program.unpack_results(SimpleNamespace(**kept, status="Solved"), chain, inverse)
-    return str(result.status), result.iterations
+    # At either limit, an iterate that is nearly good enough is reported as "AlmostSolved".
+    otherwise: Claim = "time_limit" if deadline.passed else "stalled"
+    if result.iterations >= options.get("max_iter", _OWN_LIMIT):
+        otherwise = "iteration_limit"
+    return _CLAIMS.get(str(result.status), otherwise), result.iterations

@@ -1,8 +1,12 @@
 """The search for a library's loosest tolerance, and the footing that each library is given."""
 
 import importlib
+import itertools
+import math
+from types import SimpleNamespace
 
 import numpy as np
+import osqp
 import pytest
 from scipy import sparse
 
@@ -10,12 +14,36 @@ from svmbench import Gaussian, Problem, Settings, Solution, UnsupportedError, ge
 from svmbench._judge import certify
 from svmbench._problem import Deadline, clock
 from svmbench._registry import is_installed
-from svmbench.solvers.peers import _scikit, _search, _svc
-from svmbench.solvers.peers._search import Ladder, search, tolerances
+from svmbench.solvers.peers import (
+    _layout,
+    _pace,
+    _penalised,
+    _qp,
+    _race,
+    _search,
+    _svc,
+    dual_qp,
+    primal_qp,
+)
+from svmbench.solvers.peers._search import Ladder, search, tolerances, tuned
 
 TWO_POINTS = Problem([[1.0], [-1.0]], [1, -1])
 RUNGS = [{"tol": tol} for tol in tolerances(1.0, 1e-12)]
 needs_intelex = pytest.mark.skipif(not is_installed("intelex"), reason="intelex is not installed")
+
+
+@pytest.fixture
+def watch(monkeypatch):
+    """A clock that moves only when the test adds to `watch.now`."""
+    state = SimpleNamespace(now=0.0)
+    monkeypatch.setattr(clock, "now", lambda: state.now)
+    return state
+
+
+def answer_with_gap(gap, **fields):
+    """An answer to TWO_POINTS. Around the optimum ω = 1, the relative gap is 1 − 1/ω²."""
+    weight = (1 - min(gap, 0.9)) ** -0.5
+    return Solution(weights=[weight], intercept=0.0, alpha=[0.5, 0.5], **fields)
 
 
 def climb(gap_at, ladder, target=1e-6):
@@ -24,9 +52,7 @@ def climb(gap_at, ladder, target=1e-6):
 
     def run(options, _):
         tried.append(options["tol"])
-        # Around the optimum ω = 1, the relative gap is 1 − 1/ω².
-        weight = (1 - min(gap_at(options["tol"]), 0.9)) ** -0.5
-        return Solution(weights=[weight], intercept=0.0, alpha=[0.5, 0.5])
+        return answer_with_gap(gap_at(options["tol"]))
 
     return search(TWO_POINTS, Settings(target), run, ladder, Deadline(60)), tried
 
@@ -49,18 +75,238 @@ def test_the_search_gives_up_on_a_floor_and_keeps_its_nearest_run():
     assert certify(TWO_POINTS, found.solution).relative_gap == pytest.approx(1e-3)
 
 
-def test_a_run_without_end_is_capped_to_fit_its_deadline(monkeypatch):
-    elapsed = [0.0]
-    monkeypatch.setattr(clock, "now", lambda: elapsed[0])
-
+def test_a_run_without_end_is_capped_to_fit_its_deadline(watch):
     def run(options, _):
         done = int(options["max_iter"])
-        elapsed[0] += 0.5 + 1e-3 * done
+        watch.now += 0.5 + 1e-3 * done
         return Solution(intercept=0.0, claim="iteration_limit", iterations=done)
 
-    solution = _scikit.Paced(run, trial_iterations=100)({}, Deadline(60))
+    solution = _pace.Paced(run, trial_iterations=100)({}, Deadline(60))
     assert solution.claim == "time_limit"
-    assert 30 < elapsed[0] <= 60
+    assert 30 < watch.now <= 60
+
+
+def test_a_run_that_is_cut_short_but_meets_the_gap_is_solved_and_repeats(watch):
+    def run(options, _):
+        done = int(options["max_iter"])
+        watch.now += 0.5 + 1e-3 * done
+        return answer_with_gap(1 / done, claim="iteration_limit", iterations=done)
+
+    def find(deadline):
+        paced = _pace.Paced(run, trial_iterations=100)
+        return search(TWO_POINTS, Settings(1e-3), paced, Ladder(RUNGS), deadline)
+
+    found = tuned(Settings(), run, find)
+    again = tuned(Settings(tuning=found.tuning), run, find)
+    assert (found.claim, again.claim) == ("solved", "solved")
+    assert again.iterations == found.iterations
+
+
+@pytest.mark.parametrize("readings", [2, 8, 30, 100, 300])
+def test_on_a_machine_of_any_speed_the_claim_is_true_and_the_tuning_repeats(
+    library_solver, readings, rows, monkeypatch
+):
+    """The time is up after so many readings of the clock, with a long pause now and then."""
+    problem = Problem(*rows("regression"), task="regression")
+    lower = certify(problem, get_solver("interior-point").solve(problem)).lower_bound
+    steps = itertools.accumulate(itertools.cycle([0.5] * 6 + [4.0]))
+    with monkeypatch.context() as patch:
+        patch.setattr(clock, "now", lambda: next(steps))
+        found = library_solver.solve(problem, Settings(1e-3, readings))
+    verdict = certify(problem, found, 1e-3, lower_bound=lower).status
+    assert (verdict, found.claim) in {("certified", "solved"), ("time_limit", "time_limit")}
+
+    again = library_solver.solve(problem, Settings(tuning=found.tuning))
+    assert np.array_equal(again.weights, found.weights) and again.iterations == found.iterations
+    assert again.claim == "solved" or found.claim == "time_limit"
+
+
+def test_a_miss_against_a_bound_that_the_clock_left_loose_is_a_time_out(rows, watch, monkeypatch):
+    problem = Problem(*rows())
+    unfinished = _qp.no_progress(problem, "time_limit", 0)
+    monkeypatch.setattr(_penalised, "_reference", lambda *_: unfinished)
+    assert get_solver("liblinear").solve(problem, Settings(1e-3)).claim == "time_limit"
+
+
+def test_osqp_is_charged_for_its_setup_once(rows, watch, monkeypatch):
+    setup, solve, limits = osqp.OSQP.setup, osqp.OSQP.solve, []
+
+    def slow_setup(*arguments, **options):
+        watch.now += 40
+        setup(*arguments, **options)
+
+    def spied_solve(solver, **options):
+        limits.append(solver.settings.time_limit)
+        return solve(solver, **options)
+
+    monkeypatch.setattr(osqp.OSQP, "setup", slow_setup)
+    monkeypatch.setattr(osqp.OSQP, "solve", spied_solve)
+    get_solver("dual-qp").solve(Problem(*rows()), Settings(time_limit=60, tuning={"eps": 1e-3}))
+    assert limits == [60]  # OSQP takes the 40 s from this itself
+
+
+@pytest.mark.parametrize("status", ["solved inaccurate", "primal infeasible inaccurate"])
+def test_what_osqp_calls_inaccurate_before_its_last_iteration_is_a_time_out(
+    status, rows, watch, monkeypatch
+):
+    solve = osqp.OSQP.solve
+
+    def cut_short(solver, **options):
+        result = solve(solver, **options)
+        result.info.status = status
+        return result
+
+    monkeypatch.setattr(osqp.OSQP, "solve", cut_short)
+    solution = get_solver("dual-qp").solve(Problem(*rows()), Settings(tuning={"eps": 0.1}))
+    assert solution.claim == "time_limit"
+
+
+def test_what_clarabel_calls_almost_solved_at_the_deadline_is_a_time_out(rows, watch, monkeypatch):
+    from cvxpy.reductions.solvers.solving_chain import SolvingChain
+
+    solve = SolvingChain.solve_via_data
+
+    def cut_short(*arguments, **options):
+        result, watch.now = solve(*arguments, **options), 61.0
+        kept = {name: getattr(result, name) for name in primal_qp._RESULT_FIELDS}
+        return SimpleNamespace(**kept, status="AlmostSolved")
+
+    monkeypatch.setattr(SolvingChain, "solve_via_data", cut_short)
+    solution = get_solver("primal-qp").solve(Problem(*rows()), Settings(tuning={"tol": 1e-3}))
+    assert solution.claim == "time_limit"
+
+
+def test_a_proof_of_overlap_that_there_was_no_time_for_is_a_time_out(watch):
+    problem = Problem([[0.0], [2.0], [1.0]], [1, 1, -1], math.inf)
+    nearly = np.array([1.0001, 0.9999, 2.0])
+    claims = [dual_qp.answer_from(problem, nearly, "solved", 1, Deadline(s)).claim for s in (1, 0)]
+    assert claims == ["infeasible", "time_limit"]
+
+
+@pytest.mark.parametrize("name", ["primal-qp", "dual-qp"])
+def test_a_run_that_the_librarys_own_clock_ended_repeats(name, rows):
+    problem, solver = Problem(*rows()), get_solver(name)
+    found = solver.solve(problem, Settings(1e-9, time_limit=1e-9))
+    again = solver.solve(problem, Settings(tuning=found.tuning))
+    assert (found.claim, again.claim) == ("time_limit", "iteration_limit")
+    assert np.array_equal(again.weights, found.weights) and again.iterations == found.iterations
+
+
+def raced(watch, seconds, gaps, footings, shortcuts=()):
+    """Race a made-up library, whose option `way` picks its time and its gap's floor."""
+    ways = []
+
+    def run(options, _):
+        ways.append(way := int(options["way"]))
+        watch.now += seconds(way, len(ways))
+        return answer_with_gap(max(options["tol"] / 2, gaps[way]))
+
+    ladder, deadline = Ladder(RUNGS, 12, patience=4), Deadline(600)
+    footings, shortcuts = ([{"way": way} for way in ways] for ways in (footings, shortcuts))
+    return _race.race(TWO_POINTS, Settings(), run, ladder, deadline, footings, shortcuts), ways
+
+
+@pytest.mark.parametrize(
+    ("seconds", "gaps", "winner"),
+    [
+        ([3, 2, 1], [0, 0, 0], 2),
+        ([1, 2, 3], [0, 0, 0], 0),
+        ([3, 2, 1], [0, 0, 1e-3], 1),
+        ([1, 2, 3], [1e-3, 0, 0], 1),
+    ],
+)
+def test_the_fastest_footing_that_meets_the_gap_wins(seconds, gaps, winner, watch):
+    found, _ = raced(watch, lambda way, _: seconds[way], gaps, [0, 1], [2])
+    assert found.passed and found.solution.tuning == {"tol": 1e-6, "way": winner}
+
+
+def test_one_pause_does_not_decide_a_race(watch):
+    found, _ = raced(watch, lambda way, run: 0.5 if run == 1 else [0.01, 0.02][way], [0, 0], [0, 1])
+    assert found.solution.tuning["way"] == 0
+
+
+def test_a_shortcut_is_dropped_after_one_slow_miss_and_not_tried_after_a_failure(watch):
+    assert raced(watch, lambda way, _: [2, 4][way], [0, 1e-3], [0], [1])[1].count(1) == 1
+    found, ways = raced(watch, lambda *_: 1, [1e-3, 0], [0], [1])
+    assert (found.passed, found.solution.claim, set(ways)) == (False, "solved", {0})
+
+
+@pytest.mark.parametrize("name", ["primal-qp", "dual-qp"])
+def test_a_qp_solver_keeps_the_zeros_of_its_rows_if_that_is_faster(name, watch, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.random((80, 6)) * (rng.random((80, 6)) < 0.6)
+    problem = Problem(sparse.csr_array(X), X[:, 0] + 0.3 * rng.normal(size=80) > 0.3)
+    module = primal_qp if name == "primal-qp" else dual_qp
+    run = module._run
+
+    def layout_found(cost):
+        def charged(rows, *arguments, **options):
+            watch.now += cost(rows.X)
+            return run(rows, *arguments, **options)
+
+        monkeypatch.setattr(module, "_run", charged)
+        return get_solver(name).solve(problem, Settings(1e-4, math.inf)).tuning["dense"]
+
+    assert layout_found(lambda X: X.size) == 0
+    assert layout_found(lambda X: 1e5 / X.size) == 1
+
+
+def test_thin_rows_are_centred_for_a_qp_solver_only_if_they_lie_far_out():
+    X, y = np.c_[np.eye(20), np.arange(20)], np.arange(20) % 2
+    assert _qp.qp_layouts(Problem(X, y)) == [_layout.SPARSE]
+    X[:, -1] += 1e6
+    assert _qp.qp_layouts(Problem(X, y)) == [_layout.DENSE, _layout.SPARSE]
+
+
+@pytest.mark.parametrize(("polishing_seconds", "polish"), [(5.0, 0.0), (-0.5, 1.0)])
+def test_osqp_polishes_only_if_that_is_faster(polishing_seconds, polish, rows, watch, monkeypatch):
+    solve = osqp.OSQP.solve
+
+    def charged(solver, **options):
+        watch.now += 1 + polishing_seconds * solver.settings.polishing
+        return solve(solver, **options)
+
+    monkeypatch.setattr(osqp.OSQP, "solve", charged)
+    found = get_solver("dual-qp").solve(Problem(*rows()), Settings(1e-2, time_limit=600))
+    assert found.tuning["polish"] == polish
+
+
+@needs_intelex
+@pytest.mark.parametrize(("tol", "float32"), [(1e-3, 1.0), (1e-10, None)])
+def test_intelex_gets_float32_where_it_is_faster_and_meets_the_gap(
+    tol, float32, rows, watch, monkeypatch
+):
+    from sklearnex.svm import SVC
+
+    fit = SVC.fit
+
+    def charged(estimator, X, *arguments, **options):
+        watch.now += 0.01 * X.dtype.itemsize
+        return fit(estimator, X, *arguments, **options)
+
+    monkeypatch.setattr(SVC, "fit", charged)
+    problem = Problem(*rows(), kernel=Gaussian(1.0))
+    found = get_solver("intelex").solve(problem, Settings(tol))
+    assert found.tuning.get("float32") == float32
+    assert certify(problem, found, tol).status == "certified"
+
+
+@pytest.mark.parametrize(
+    ("name", "tuning"),
+    [
+        ("primal-qp", {"tol": 1e-6}),
+        ("dual-qp", {"eps": 1e-4}),
+        ("libsvm", {"tol": 1e-4, "dense": 1.0, "max_iter": 1e4}),
+        ("liblinear", {"tol": 1e-3, "intercept_scaling": 3.0, "dense": 1.0, "max_iter": 1e5}),
+    ],
+)
+def test_a_tuning_from_the_first_release_still_centres_and_meets_its_gap(name, tuning, rows):
+    X, y = rows()
+    problem = Problem(X + 1e5, y)
+    solution = get_solver(name).solve(problem, Settings(tuning=tuning))
+    lower = certify(problem, get_solver("interior-point").solve(problem)).lower_bound
+    assert certify(problem, solution, 1e-3, lower_bound=lower).status == "certified"
+    assert (solution.claim, solution.tuning) == ("solved", tuning)
 
 
 def test_found_options_repeat_the_answer_with_no_search(library_solver, rows, monkeypatch):
@@ -96,9 +342,9 @@ def test_libsvm_as_shipped_is_scikit_learns_own_answer(rows):
 def test_rows_that_will_not_fit_are_never_made_dense(rows, monkeypatch):
     X, y = rows()
     problem = Problem(sparse.csr_array(X), y)
-    assert _scikit.DENSE in _scikit.layouts(problem)
-    monkeypatch.setattr(_scikit, "fits", lambda _: False)
-    assert _scikit.layouts(problem) == [_scikit.SPARSE]
+    assert _layout.DENSE in _layout.layouts(problem)
+    monkeypatch.setattr(_layout, "fits", lambda _: False)
+    assert _layout.layouts(problem) == [_layout.SPARSE]
 
 
 def test_liblinear_is_given_a_larger_constant_when_the_intercept_needs_one(judged):
@@ -137,10 +383,6 @@ def test_intelex_runs_onedal_on_the_threads_asked_for(task, dense, threads, rows
 
 
 def test_ctrl_c_inside_osqp_is_raised_again(rows, monkeypatch):
-    from types import SimpleNamespace
-
-    import osqp
-
     interrupted = SimpleNamespace(info=SimpleNamespace(status="interrupted"))
     monkeypatch.setattr(osqp.OSQP, "solve", lambda *_, **__: interrupted)
     with pytest.raises(KeyboardInterrupt):
