@@ -1,6 +1,8 @@
 """The values that this package takes and returns."""
 
-from dataclasses import dataclass
+import csv
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -9,12 +11,16 @@ from numpy.typing import NDArray
 Task = Literal["classification", "regression", "one-class"]
 Scale = Literal["none", "standard", "minmax"]
 Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 # A C-contiguous float64 array or a scipy.sparse.csr_array. SciPy ships no types.
 Matrix: TypeAlias = Any
 
 
 class DataError(ValueError):
     """The data cannot be used. The message is one line, with the cause and the remedy."""
+
+    flags = ""  # what to add to the command, if that is a whole remedy
 
 
 class TooFewRowsError(DataError):
@@ -33,15 +39,78 @@ class ReadOptions:
     drop: tuple[str, ...] = ()
     positive: str | None = None
     missing: Literal["error", "drop"] = "error"
-    one_hot: tuple[str, ...] = ()
+    one_hot: tuple[str, ...] = ()  # "all" stands for every column that holds text
+    labels: str | None = None  # the path of a second file, which holds the labels
+    weight: str | None = None
+    classes: tuple[str, ...] = ()  # only rows of these are kept
+    precomputed: bool = False  # the file holds kernel values, not features
+
+
+@dataclass(frozen=True)
+class SourceColumn:
+    """A table's column. One with `categories` gave a 0/1 feature for each, in that order."""
+
+    name: str
+    role: Literal["feature", "label", "unused"]
+    categories: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Schema:
+    """How a file became X and labels, as plain data: all that it takes to read another alike.
+
+    `Schema(d)` describes rows of d numbers that came from no file.
+    """
+
+    n_features: int  # counting those in `dropped`
+    columns: tuple[SourceColumn, ...] = ()  # of a table, in the file's order
+    first_index: int = 1  # a matrix's number for its first feature
+    dropped: tuple[int, ...] = ()  # a matrix's features that were left out, by those numbers
+    classes: tuple[str, ...] = ()
+    has_rest: bool = False  # the first class stands for every label but the second
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where each row stands in its file, for messages. `unit` is "line" or "row"."""
+
+    name: str
+    unit: str
+    numbers: Indices
+
+    def at(self, row: int | np.integer) -> str:
+        return f"{self.name}, {self.unit} {self.numbers[row]}"
+
+    def take(self, rows: Mask | Indices) -> "Origin":
+        return replace(self, numbers=self.numbers[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Each row's class, as a place in `names`. Those are in order, and spelt as in the source."""
+
+    names: tuple[str, ...]
+    codes: Indices
+    origin: Origin
+    title: str = "the label"
+    is_column: bool = False  # so --label could choose another
+    are_numbers: bool = False
+    are_sets: bool = False  # as in "1,3", a row with two labels
+
+    @property
+    def written(self) -> NDArray[np.object_]:
+        return np.array(self.names, dtype=object)[self.codes]
+
+    def take(self, rows: Indices) -> "Labels":
+        return replace(self, codes=self.codes[rows], origin=self.origin.take(rows))
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Rows ready to solve, and an account of where they came from.
 
-    `y` holds ±1 for classification and values for regression, and is None for one-class.
-    `classes` is (negative, positive), as the source spells them.
+    Classification has `labels`. Once two classes are chosen, `y` holds ±1 and `classes` is
+    (negative, positive). Otherwise `y` holds regression's values, or is None.
     """
 
     name: str
@@ -51,6 +120,33 @@ class Dataset:
     classes: tuple[str, str] | None = None
     summary: str = ""
     warnings: tuple[str, ...] = ()
+    labels: Labels | None = None
+    sample_weight: Floats | None = None
+    schema: Schema | None = None
+    is_kernel: bool = False  # X holds kernel values, with a column for each training row
+
+    def take(self, rows: Indices, training: Indices | None = None) -> "Dataset":
+        """Some of the rows. A kernel keeps the columns of `training`, by default those rows."""
+        columns = rows if training is None else training
+        return replace(
+            self,
+            X=self.X[np.ix_(rows, columns)] if self.is_kernel else self.X[rows],
+            y=None if self.y is None else self.y[rows],
+            labels=self.labels and self.labels.take(rows),
+            sample_weight=None if self.sample_weight is None else self.sample_weight[rows],
+        )
+
+
+def split_classes(text: str) -> tuple[str, ...]:
+    """The names in `A,B`. One that holds a comma goes in double quotes."""
+    return tuple(map(str.strip, next(csv.reader([text], skipinitialspace=True)) or [""]))
+
+
+def listing(items: Sequence[object], most: int = 6) -> str:
+    """'a, b, c and 4 more'."""
+    texts = (str(item)[:60] for item in items[:most])
+    shown = ", ".join(text if text.isprintable() else repr(text) for text in texts)
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
 def counted(count: int, noun: str) -> str:

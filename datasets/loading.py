@@ -14,9 +14,12 @@ from svmbench.datasets.dataset import (
     DataError,
     Dataset,
     Floats,
+    Labels,
     Matrix,
+    Origin,
     ReadOptions,
     Scale,
+    Schema,
     Task,
     describe_classes,
     summarise,
@@ -76,12 +79,14 @@ def load_split(
     scale: Scale | None = None,
     options: ReadOptions = _NO_OPTIONS,
     holdout: float = 0.0,
+    multiclass: bool = False,
 ) -> Loaded:
     """Read the file `source` or, if there is none, the data set of that name.
 
     A generator makes `size` rows of `n_features` columns. Of other data, `size` takes a nested,
     stratified subsample. `scale=None` is the set's default. The share `holdout` of those rows
-    is kept out, and has no say in the scaling.
+    is kept out, and has no say in the scaling. With `multiclass`, a file of more than two classes
+    is not refused: it has `labels`, and no `y`.
     """
     _check_arguments(task, size, seed, scale)
     path = Path(os.path.expanduser(source))
@@ -98,18 +103,15 @@ def load_split(
         dataset = _read_bundled(name, task)
         scale = scale or BUNDLED[name].scale
     else:
-        from svmbench.datasets.readers import read
-
         if name is None:
-            dataset = read(path, path.name, task, options)
+            dataset = _read_file(path, path.name, task, options, multiclass)
         else:
-            dataset = read(fetch(DOWNLOADS[name]), name, task, _NO_OPTIONS)
+            dataset = _read_file(fetch(DOWNLOADS[name]), name, task, _NO_OPTIONS, multiclass)
 
     warnings = dataset.warnings
     if name is not None and options != _NO_OPTIONS:
-        ignored = "--label, --drop, --positive, --missing and --one-hot"
-        warnings += (f"{name}: {ignored} apply to files only, and were ignored",)
-    if name not in GENERATORS and scale in (None, "none"):
+        warnings += (f"{name}: options such as --label apply to files only, and were ignored",)
+    if name not in GENERATORS and scale in (None, "none") and not dataset.is_kernel:
         warnings += scale_warnings(dataset)
     dataset = replace(dataset, warnings=warnings)
     if holdout:
@@ -121,6 +123,40 @@ def load_split(
         y = None if dataset.y is None else dataset.y.copy()
         dataset = replace(dataset, X=dataset.X.copy(), y=y)
     return Loaded(dataset, None, scaling)
+
+
+def load_like(
+    source: str, schema: Schema, task: Task = "classification", options: ReadOptions = _NO_OPTIONS
+) -> Dataset:
+    """A file's rows, unscaled, with the features that `schema` describes.
+
+    It may lack the label, have its columns in another order, or have sparse rows of another width.
+    Classes come as `labels`, spelt as in the schema, and regression's values as `y`. Of `options`,
+    only `missing`, `labels` and `precomputed` are needed.
+    """
+    from svmbench.datasets.classes import as_in_schema
+    from svmbench.datasets.readers import read
+
+    path = Path(os.path.expanduser(source))
+    if not os.path.isfile(path):
+        raise DataError(f"{_catalogue_name(os.fspath(source))} is not a file; give a file's path")
+    dataset = read(path, path.name, task, options, schema)
+    labels = dataset.labels and as_in_schema(dataset.labels, schema)
+    return replace(dataset, X=dataset.X.copy(), labels=labels)
+
+
+def _read_file(
+    path: Path, name: str, task: Task, options: ReadOptions, multiclass: bool
+) -> Dataset:
+    from svmbench.datasets.classes import choose_classes
+    from svmbench.datasets.readers import read
+
+    if task == "classification":
+        return choose_classes(read(path, name, task, options), options, multiclass)
+    if options.positive is not None or options.classes:
+        flag = "--classes" if options.classes else "--positive"
+        raise DataError(f"{flag} picks among classes, and --task {task} has none; leave one out")
+    return read(path, name, task, options)
 
 
 def _with_holdout(dataset: Dataset, holdout: float, seed: int, scale: Scale) -> Loaded:
@@ -190,10 +226,13 @@ def _for_task(
     name: str, X: Matrix, y: Floats, classes: tuple[str, str] | None, task: Task, *details: str
 ) -> Dataset:
     if task == "one-class":
-        return Dataset(name, X, None, summary=summarise(name, X, *details, "labels left out"))
+        summary = summarise(name, X, *details, "labels left out")
+        return Dataset(name, X, None, summary=summary, schema=Schema(X.shape[1]))
     if task == "regression":
-        return Dataset(name, X, y, summary=summarise(name, X, *details))
+        return Dataset(name, X, y, summary=summarise(name, X, *details), schema=Schema(X.shape[1]))
     if classes is None:
         raise DataError(f"{name} has values to predict, not classes; add --task regression")
     summary = summarise(name, X, *details, describe_classes(classes, y))
-    return Dataset(name, X, y, classes=classes, summary=summary)
+    labels = Labels(classes, (y > 0).astype(np.intp), Origin(name, "row", np.arange(1, len(y) + 1)))
+    schema = Schema(X.shape[1], classes=classes)
+    return Dataset(name, X, y, classes=classes, summary=summary, labels=labels, schema=schema)

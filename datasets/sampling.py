@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from svmbench.datasets.dataset import DataError, Dataset, TooFewRowsError, counted
+from svmbench.datasets.dataset import DataError, Dataset, Indices, TooFewRowsError, counted
 
 
 def subsample(dataset: Dataset, size: int | None, seed: int) -> Dataset:
@@ -35,27 +34,22 @@ def split(dataset: Dataset, holdout: float, seed: int) -> tuple[Dataset, Dataset
         )
     order = _stratified_order(dataset, seed)
     train, held_out = order[:n_train], order[n_train:]
-    return _take(dataset, train, "training set"), _take(dataset, held_out, "held-out set")
+    return _take(dataset, train, "training set"), _take(dataset, held_out, "held-out set", train)
 
 
-def _stratified_order(dataset: Dataset, seed: int) -> NDArray[np.intp]:
-    """A shuffle in which every prefix has the classes in proportion, and has both."""
+def _stratified_order(dataset: Dataset, seed: int) -> Indices:
+    """A shuffle in which every prefix has the classes in proportion, and has each."""
     order = np.random.default_rng(seed).permutation(dataset.X.shape[0])
-    if dataset.classes is None or dataset.y is None:
+    if dataset.labels is None:
         return order
-    # Spread each class evenly over [0, 1). Both start at 0, so both lead the order.
+    # Spread each class evenly over [0, 1). All start at 0, so all lead the order.
     position = np.empty(len(order))
-    positive = dataset.y[order] > 0
-    for members in (positive, ~positive):
+    codes = dataset.labels.codes[order]
+    for members in (codes == code for code in range(len(dataset.labels.names))):
         position[members] = np.linspace(0, 1, np.count_nonzero(members), endpoint=False)
     return order[np.argsort(position, kind="stable")]
 
 
-def _take(dataset: Dataset, rows: NDArray[np.intp], what: str) -> Dataset:
-    rows = np.sort(rows)
-    return replace(
-        dataset,
-        X=dataset.X[rows],
-        y=None if dataset.y is None else dataset.y[rows],
-        summary=f"{dataset.summary}; {what} of {counted(len(rows), 'row')}",
-    )
+def _take(dataset: Dataset, rows: Indices, what: str, training: Indices | None = None) -> Dataset:
+    taken = dataset.take(np.sort(rows), None if training is None else np.sort(training))
+    return replace(taken, summary=f"{dataset.summary}; {what} of {counted(len(rows), 'row')}")

@@ -58,6 +58,7 @@ def prepare(recipe: Recipe) -> Prepared:
         recipe.C,
         kernel=_kernel(recipe, dataset),
         task=recipe.task,
+        sample_weight=dataset.sample_weight,
         class_weight={-1: weight[0], 1: weight[1]} if isinstance(weight, tuple) else weight,
         epsilon=recipe.epsilon,
         nu=recipe.nu,

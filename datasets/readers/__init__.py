@@ -9,99 +9,133 @@ import hashlib
 import lzma
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from svmbench.datasets.dataset import DataError, Dataset, ReadOptions, Task
-from svmbench.datasets.readers import limits
+from svmbench.datasets.dataset import DataError, Dataset, ReadOptions, Schema, Task
+from svmbench.datasets.readers import binary, limits
 from svmbench.datasets.readers.arff import looks_like_arff, read_arff
-from svmbench.datasets.readers.binary import read_mat, read_parquet, read_zip
-from svmbench.datasets.readers.columns import Table
+from svmbench.datasets.readers.columns import LabelledMatrix, Table
 from svmbench.datasets.readers.delimited import read_delimited
-from svmbench.datasets.readers.matrices import LabelledMatrix, matrix_to_dataset
-from svmbench.datasets.readers.streams import Lines, check_size, open_bytes, peek, text_lines
+from svmbench.datasets.readers.labels import label_from
+from svmbench.datasets.readers.matrices import matrix_to_dataset
+from svmbench.datasets.readers.streams import checked_size, lines, open_bytes, read_text
 from svmbench.datasets.readers.svmlight import looks_like_svmlight, read_svmlight
 from svmbench.datasets.readers.tables import table_to_dataset
 
 _HEAD_LINES = 100
 _HEAD_CHARACTERS = 1_000_000
-_OTHER_FORMATS = {
-    b"\x93NUMPY": "a single .npy array; save X and y together with numpy.savez",
+_OTHER_FORMATS: dict[bytes | tuple[bytes, ...], str] = {
     b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file; save it as xlsx or CSV",
     b"\x89HDF": "an HDF5 file; save it as .npz or CSV",
     b"\x28\xb5\x2f\xfd": "compressed with zstd; decompress it",
     b"# Created by Octave": "in Octave's text format; save it again with -v7",
     b"version https://git-lfs": "a Git LFS pointer, not the data; run git lfs pull",
-    **dict.fromkeys(
-        (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
-        "a pickle, which is never loaded; save the data as .npz or CSV",
+    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (
+        "a pickle, which is never loaded; save the data as .npz or CSV"
     ),
-    **dict.fromkeys((b'{"', b"{\n", b"[{", b"[[", b"[\n"), "JSON; save it as CSV"),
-    **dict.fromkeys(
-        (b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"),
-        "a web page or XML; download the raw data file, or save the table as CSV",
+    (b'{"', b"{\n", b"[{", b"[[", b"[\n"): "JSON; save it as CSV",
+    (b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"): (
+        "a web page or XML; download the raw data file, or save the table as CSV"
     ),
 }
 
 
-def read(path: Path, name: str, task: Task, options: ReadOptions) -> Dataset:
-    """The file as a Dataset. Its arrays are shared with a cache, so do not change them."""
+def read(
+    path: Path, name: str, task: Task, options: ReadOptions, schema: Schema | None = None
+) -> Dataset:
+    """The file's rows, with their classes as written. A cache shares the arrays: change none."""
     if options.missing not in ("error", "drop"):
         raise DataError(f"--missing takes error or drop, not {options.missing!r}")
+    files = {path: name}
+    if options.labels is not None:
+        labels = Path(options.labels).expanduser()
+        if not labels.is_file() or labels.samefile(path):
+            raise DataError(f"--labels takes a second file, and {labels} is none; check the path")
+        files[labels] = labels.name
+    return _read(tuple((*file, _digest(*file)) for file in files.items()), task, options, schema)
+
+
+@lru_cache(maxsize=1)
+def _read(
+    files: tuple[tuple[Path, str, bytes], ...],
+    task: Task,
+    options: ReadOptions,
+    schema: Schema | None,
+) -> Dataset:
+    """The digests are there so that an edited file is read again."""
+    # Dropping a ragged row from one of two files would shift the labels.
+    drop_ragged = options.missing == "drop" and len(files) == 1
+    content, *second = (_parse(path, name, drop_ragged) for path, name, _ in files)
+    label = label_from(second[0], content, options.label) if second else None
+    if isinstance(content, Table):
+        dataset = table_to_dataset(content, label, task, options, schema)
+    else:
+        dataset = matrix_to_dataset(content, label, task, options, schema)
+    n, d = dataset.X.shape
+    if options.precomputed and d != (schema.n_features if schema else n):
+        raise DataError(
+            f"{dataset.name} has {n:,} whole rows of {d:,} values, but a kernel matrix has one "
+            "value for each training row; correct it, or leave out --kernel precomputed"
+        )
+    return replace(dataset, is_kernel=options.precomputed)
+
+
+@contextmanager
+def _readable(name: str) -> Iterator[None]:
     try:
-        limits.check_bytes(name, path.stat().st_size)
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").digest()
-        return _read_cached(path, digest, name, task, options)
+        yield
     except PermissionError as error:
         raise DataError(f"{name} may not be read; check its permissions, or close it") from error
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise DataError(f"{name} is damaged or cut short ({error}); copy it again") from error
 
 
-@lru_cache(maxsize=1)
-def _read_cached(path: Path, digest: bytes, name: str, task: Task, options: ReadOptions) -> Dataset:
-    """`digest` is there so that an edited file is read again."""
-    with open_bytes(path) as stream:
-        content = _parse(stream, name, drop_ragged=options.missing == "drop")
-    if isinstance(content, Table):
-        return table_to_dataset(content, task, options)
-    return matrix_to_dataset(content, task, options)
+def _digest(path: Path, name: str) -> bytes:
+    with _readable(name), path.open("rb") as file:
+        limits.check_bytes(name, path.stat().st_size)
+        return hashlib.file_digest(file, "sha256").digest()
 
 
-def _parse(stream: IO[bytes], name: str, drop_ragged: bool) -> Table | LabelledMatrix:
-    magic = peek(stream, 512)
-    if magic.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        check_size(stream, name)
-        return read_zip(stream, name, drop_ragged)
-    if magic.startswith(b"MATLAB") and magic[126:128] in (b"IM", b"MI"):
-        check_size(stream, name)
-        return read_mat(stream, name)
-    if magic.startswith(b"PAR1\x15"):
-        check_size(stream, name)
-        return read_parquet(stream, name)
+def _parse(path: Path, name: str, drop_ragged: bool) -> Table | LabelledMatrix:
+    with _readable(name), open_bytes(path) as stream:
+        if content := _parse_binary(stream, name, drop_ragged):
+            return content
+        text = read_text(stream, name)
+    head = list(_head(text))
+    if looks_like_arff(head):
+        return read_arff(text, name, drop_ragged)
+    if looks_like_svmlight(head):
+        return read_svmlight(text, name)
+    return read_delimited(text, head, name, drop_ragged)
+
+
+def _parse_binary(stream: IO[bytes], name: str, drop_ragged: bool) -> Table | LabelledMatrix | None:
+    magic = stream.read(512)
+    stream.seek(0)
     for prefix, description in _OTHER_FORMATS.items():
         if magic.lstrip().startswith(prefix):
             raise DataError(f"{name} is {description}")
+    is_mat = magic.startswith(b"MATLAB") and magic[126:128] in (b"IM", b"MI")
+    if not (is_mat or magic.startswith((b"PK\x03\x04", b"PK\x05\x06", b"PAR1\x15", b"\x93NUMPY"))):
+        return None
+    limits.check_memory(name, checked_size(stream, name, is_text=False)[0] // 8)
+    if magic.startswith(b"PK"):
+        return binary.read_zip(stream, name, drop_ragged)
+    if magic.startswith(b"PAR1"):
+        return binary.read_parquet(stream, name)
+    return binary.read_mat(stream, name) if is_mat else binary.read_numpy(stream, name)
 
-    lines = text_lines(stream, name)
-    head = list(_head(lines))
-    texts = [text for _, text in head]
-    if looks_like_arff(texts):
-        return read_arff(chain(head, lines), name, drop_ragged)
-    if looks_like_svmlight(texts):
-        return read_svmlight(chain(head, lines), name)
-    return read_delimited(head, lines, name, drop_ragged)
 
-
-def _head(lines: Lines) -> Iterator[tuple[int, str]]:
+def _head(text: str) -> Iterator[str]:
     """Enough lines to tell the format by. Comments and bare labels tell nothing."""
     telling = characters = 0
-    for number, text in lines:
-        yield number, text
-        telling += len(text.strip()) > 4 and not text.lstrip().startswith(("#", "%"))
-        characters += len(text)
+    for number, line in lines(text):
+        yield line
+        telling += len(line.strip()) > 4 and not line.lstrip().startswith(("#", "%"))
+        characters += len(line) + 1
         if telling == _HEAD_LINES or (characters > _HEAD_CHARACTERS and number > 4):
             return

@@ -2,45 +2,39 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
-from svmbench.datasets.dataset import DataError
+from svmbench.datasets.dataset import DataError, listing
 from svmbench.datasets.readers import limits
-from svmbench.datasets.readers.columns import Table, listing
+from svmbench.datasets.readers.columns import Table
 from svmbench.datasets.readers.header import Layout, Row
-from svmbench.datasets.readers.rows import Source, build_table
+from svmbench.datasets.readers.rows import TableBuilder
 from svmbench.datasets.readers.spelling import kind_of, quote
-from svmbench.datasets.readers.streams import Lines
+from svmbench.datasets.readers.streams import lines
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.I)
-_CELL = re.compile(rf"(?:^|,)((?:{_QUOTED}|[^,])*)")
-_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*")
+_CELL = re.compile(rf"(?:^|,)((?:{_QUOTED}|[^,])*+)")
+_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
 
-
-@dataclass(frozen=True)
-class _Attribute:
-    """`values` is empty unless the attribute is nominal."""
-
-    name: str
-    values: tuple[str, ...]
+Lines = Iterator[tuple[int, str]]
 
 
 def looks_like_arff(lines: Iterable[str]) -> bool:
-    return any(re.match(r"\s*@(relation|attribute)\s", line, re.I) for line in lines)
+    return any(re.match(r"\s*@(relation|attribute)(\s|$)", line, re.I) for line in lines)
 
 
-def read_arff(lines: Lines, name: str, drop_ragged: bool) -> Table:
-    content = ((number, text) for number, line in lines if (text := _uncommented(line)))
-    attributes = _read_header(content, name)
+def read_arff(text: str, name: str, drop_ragged: bool) -> Table:
+    content = ((number, kept) for number, line in lines(text) if (kept := _uncommented(line)))
+    names, declared = _read_header(content, name)
     coded = [
-        attribute.name
-        for attribute in attributes[:-1]
-        if len(attribute.values) > 2 and all(kind_of(v) == "number" for v in attribute.values)
+        title
+        for title, values in zip(names[:-1], declared, strict=False)
+        if len(values) > 2 and all(kind_of(value) == "number" for value in values)
     ]
     notes = (f"nominal but numeric, so not encoded without --one-hot: {listing(coded, 4)}",)
-    layout = Layout([attribute.name for attribute in attributes], 0, notes if coded else ())
-    return build_table(_rows(content, attributes, name), layout, Source(name, drop_ragged))
+    layout = Layout(names, 0, notes if coded else (), tuple(declared))
+    table = TableBuilder(layout, name, "line", drop_ragged)
+    return table.add_rows(_rows(content, declared, name)).finish()
 
 
 def _uncommented(line: str) -> str:
@@ -48,30 +42,40 @@ def _uncommented(line: str) -> str:
     return (match[0] if match else line).strip()
 
 
-def _unquoted(text: str) -> str:
+def _value(text: str) -> str:
+    """Only a ? without quotes is missing."""
     text = text.strip()
-    return re.sub(r"\\(.)", r"\1", text[1:-1]) if re.fullmatch(_QUOTED, text) else text
+    if text.startswith(("'", '"')) and re.fullmatch(_QUOTED, text):
+        return re.sub(r"\\(.)", r"\1", text[1:-1]).strip()
+    return "" if text == "?" else text
 
 
 def _cells(text: str) -> list[str]:
-    if "'" in text or '"' in text:
-        return [_unquoted(cell) for cell in _CELL.findall(text)]
-    return text.split(",") if "," in text else text.split()
+    """Commas and tabs separate the cells. Without any comma, spaces do too."""
+    has_quotes = "'" in text or '"' in text
+    has_commas = "," in (re.sub(_QUOTED, "", text) if has_quotes else text)
+    if "\t" in text or not has_commas:
+        gap = r"\s*,\s*| *\t\s*" if has_commas else r"\s+"
+        text = re.sub(rf"({_QUOTED})|{gap}", lambda match: match[1] or ",", text.strip())
+    return list(map(_value, _CELL.findall(text) if has_quotes else text.split(",")))
 
 
-def _read_header(content: Lines, name: str) -> list[_Attribute]:
-    attributes: list[_Attribute] = []
+def _read_header(content: Lines, name: str) -> tuple[list[str], list[tuple[str, ...]]]:
+    """Each attribute's name, and its values if it is nominal."""
+    names: list[str] = []
+    declared: list[tuple[str, ...]] = []
     for number, text in content:
-        if text.lower() == "@data" and attributes:
-            return attributes
+        if text.lower() == "@data" and names:
+            return names, declared
         if match := _ATTRIBUTE.fullmatch(text):
             kind = match[2]
             if kind.lower().startswith("relational"):
                 raise DataError(f"{name}, line {number}: relational attributes nest; flatten them")
-            values = _cells(kind.strip("{}")) if kind.startswith("{") else []
-            attributes.append(_Attribute(_unquoted(match[1]), tuple(map(str.strip, values))))
-            limits.check_columns(name, len(attributes))
-        elif attributes:
+            names.append(_value(match[1]))
+            values = _cells(kind.strip("{}")) if kind.startswith("{") else ()
+            declared.append(tuple(dict.fromkeys(values)))
+            limits.check_columns(name, len(names))
+        elif names:
             raise DataError(
                 f"{name}, line {number}: {quote(text)} is neither `@attribute NAME TYPE` nor "
                 "`@data`; correct it, or start it with % to skip it"
@@ -79,11 +83,12 @@ def _read_header(content: Lines, name: str) -> list[_Attribute]:
     raise DataError(f"{name} has no @attribute lines followed by @data; add them, or save as CSV")
 
 
-def _rows(content: Lines, attributes: list[_Attribute], name: str) -> Iterator[Row]:
+def _rows(content: Lines, declared: list[tuple[str, ...]], name: str) -> Iterator[Row]:
     # What a sparse row leaves out is 0, which for a nominal attribute means its first value.
-    zeros = [attribute.values[0] if attribute.values else "0" for attribute in attributes]
+    zeros = [values[0] if values else "0" for values in declared]
     for number, text in content:
-        if re.search(r",\s*\{[^{}]*\}$", text):
+        limits.check_columns(name, text.count(","))
+        if text.endswith("}") and re.search(r",\s*\{[^{}]*\}$", text):
             raise DataError(f"{name}, line {number}: row weights are not read; remove the {{…}}")
         if not text.startswith("{"):
             yield number, _cells(text)
@@ -97,5 +102,5 @@ def _rows(content: Lines, attributes: list[_Attribute], name: str) -> Iterator[R
                     f"value`, with each index from 0 to {len(cells) - 1} at most once"
                 )
             seen.add(int(match[1]))
-            cells[int(match[1])] = _unquoted(match[2])
+            cells[int(match[1])] = _value(match[2])
         yield number, cells

@@ -5,19 +5,18 @@ import math
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
+from scipy import sparse
 
-from svmbench._problem.memory import require_memory
-from svmbench.datasets.dataset import DataError, Matrix, counted
+from svmbench.datasets.dataset import DataError, Origin, counted, listing
 from svmbench.datasets.readers import limits
-from svmbench.datasets.readers.columns import Column, ColumnBuilder, Origin, Table, listing
-from svmbench.datasets.readers.header import Row, extent
-from svmbench.datasets.readers.matrices import LabelledMatrix
-from svmbench.datasets.readers.rows import Source, no_rows, read_rows
+from svmbench.datasets.readers.columns import Column, ColumnBuilder, LabelledMatrix, Table, no_rows
+from svmbench.datasets.readers.header import Row, extent, find_layout
+from svmbench.datasets.readers.rows import TableBuilder
 
 
 @contextmanager
@@ -43,20 +42,28 @@ def read_zip(stream: IO[bytes], name: str, drop_ragged: bool) -> Table | Labelle
     with _reading(name, ".npz or xlsx"), zipfile.ZipFile(stream) as archive:
         sizes = {member.filename: member.file_size for member in archive.infolist()}
     limits.check_bytes(name, sum(sizes.values()))
-    require_memory(sum(sizes.values()), name, limits.FEWER_ROWS, DataError)
+    limits.check_memory(name, sum(sizes.values()) // 8)
     stream.seek(0)
     if "xl/workbook.xml" in sizes:
         return _read_xlsx(stream, name, drop_ragged)
     if any(member.endswith(".npy") for member in sizes):
-        return _read_npz(stream, name)
+        return read_numpy(stream, name)
     raise DataError(f"{name} is a zip archive but not .npz or xlsx; unpack it, or save it as CSV")
 
 
-def _read_npz(stream: IO[bytes], name: str) -> LabelledMatrix:
-    with _reading(name, ".npz"), np.load(stream, allow_pickle=False) as archive:
-        X_name, y_name = _variable_names(archive.files, name)
+def read_numpy(stream: IO[bytes], name: str) -> LabelledMatrix:
+    """An .npz archive, or one .npy array."""
+    with _reading(name, "a NumPy file"):
+        variables: dict[str, Any] = {}
         try:
-            return _labelled(archive[X_name], archive[y_name] if y_name else None, name)
+            archive = np.load(stream, allow_pickle=False)
+            if isinstance(archive, np.ndarray):
+                return _labelled({"y" if _is_vector(archive) else "X": archive}, name)
+            if {"format", "indptr", "shape"} <= set(archive.files):
+                stream.seek(0)
+                return _labelled({"X": sparse.load_npz(stream)}, name)
+            for variable in _wanted(archive.files):
+                variables[variable] = archive[variable]
         except ValueError as error:
             if "allow_pickle" not in str(error):
                 raise
@@ -64,79 +71,98 @@ def _read_npz(stream: IO[bytes], name: str) -> LabelledMatrix:
                 f"{name} holds pickled objects, which are never loaded; save X as a dense array "
                 "of numbers and y as numbers or strings, or use svmlight for sparse data"
             ) from error
+        return _labelled(variables, name)
 
 
 def read_mat(stream: IO[bytes], name: str) -> LabelledMatrix:
-    from scipy.io import loadmat, whosmat
+    from scipy.io import loadmat, matlab, whosmat
 
     with _reading(name, "a MATLAB file"):
         if stream.read(10) == b"MATLAB 7.3":
             raise DataError(f"{name} is in MATLAB's HDF5 format; save it again with -v7")
-        contents = {variable: (shape, kind) for variable, shape, kind in whosmat(stream)}
-        X_name, y_name = _variable_names(list(contents), name)
-        wanted = [X_name, y_name] if y_name else [X_name]
-        for shape, kind in map(contents.__getitem__, wanted):
-            limits.check_rows(name, shape[0])
-            limits.check_features(name, shape[-1])
-            if kind != "sparse":
-                limits.check_bytes(name, 8 * math.prod(shape))
-                require_memory(8 * math.prod(shape), name, limits.FEWER_ROWS, DataError)
+        contents: dict[str, tuple[tuple[int, ...], str]] = {}
+        for _, part in matlab.varmats_from_mat(stream):
+            with suppress(TypeError):  # SciPy cannot describe an object, such as a string.
+                contents |= {variable: (shape, kind) for variable, shape, kind in whosmat(part)}
+        wanted = _wanted([variable for variable in contents if not variable.startswith("__")])
+        n_values = sum(math.prod(contents[v][0]) for v in wanted if contents[v][1] != "sparse")
+        limits.check_bytes(name, 8 * n_values)
+        limits.check_memory(name, n_values)
         variables = loadmat(stream, variable_names=wanted, spmatrix=False)
-        y = variables.get(y_name)
-        if y_name and contents[y_name][1] == "cell":
-            y = np.array(["".join(map(str, cell.ravel())) for cell in variables[y_name].ravel()])
-        return _labelled(variables[X_name], y, name)
+        for variable in wanted:
+            if contents[variable][1] == "cell":
+                cells = variables[variable]
+                texts = ["".join(map(str, cell.ravel())) for cell in cells.ravel()]
+                variables[variable] = np.reshape(texts, cells.shape)
+        return _labelled({variable: variables[variable] for variable in wanted}, name)
 
 
-def _variable_names(names: Sequence[str], name: str) -> tuple[str, str | None]:
-    X_name = next((candidate for candidate in "Xx" if candidate in names), None)
-    if X_name is None:
-        raise DataError(
-            f"{name} holds {listing(names) or 'nothing'}, but no X; save the features as X and "
-            "the labels as y"
-        )
-    return X_name, next((candidate for candidate in "yY" if candidate in names), None)
+def _wanted(names: Sequence[str]) -> list[str]:
+    """X and y, if they are called so. Otherwise any variable could be one of them."""
+    named = [next((name for name in either if name in names), "") for either in ("Xx", "yY")]
+    return named if all(named) else list(names)
 
 
-def _labelled(X: Matrix, y: Any, name: str) -> LabelledMatrix:
-    from scipy.sparse import csr_array, issparse
+def _is_vector(array: Any) -> bool:
+    return array.dtype.kind in "biufSU" and 1 < math.prod(array.shape) == max(array.shape)
 
+
+def _labelled(variables: dict[str, Any], name: str) -> LabelledMatrix:
+    """X and y by their names, or else the only matrix and the only vector that fits it."""
+    vectors = [array for array in variables.values() if _is_vector(array)]
+    matrices = [a for a in variables.values() if a.dtype.kind in "biuf" and a.ndim == 2]
+    matrices = [array for array in matrices if min(array.shape) > 1]
+    X, y = (next((variables[v] for v in either if v in variables), None) for either in ("Xx", "yY"))
+    lack = "has X but no y; save the labels as y"
+    if X is None:
+        lack = f"holds {listing(list(variables)) or 'nothing'}, but no X; save the features as X "
+        lack += "and the labels as y"
+        if len(variables) == len(vectors) == 1:
+            X = np.empty((math.prod(vectors[0].shape), 0))  # It can serve for --labels.
+        elif len(matrices) == 1:
+            X = matrices[0]
+        else:
+            raise DataError(f"{name} {lack}")
     if X.dtype.kind not in "biuf" or X.ndim not in (1, 2):
         raise DataError(
             f"{name}: X has type {X.dtype} and shape {X.shape}; save it as a matrix of real "
             "numbers, a row for each sample"
         )
-    X = X[:, None] if X.ndim == 1 else X
+    fitting = [vector for vector in vectors if vector is not X and X.shape[0] in vector.shape]
+    y = fitting[0] if y is None and len(fitting) == 1 else y
+    return _checked(X[:, None] if X.ndim == 1 else X, y, name, lack)
+
+
+def _checked(X: Any, y: Any, name: str, lack: str) -> LabelledMatrix:
     n, d = X.shape
     if n == 0:
         raise no_rows(name)
     limits.check_rows(name, n)
     limits.check_features(name, d)
-    if issparse(X):
-        X = X.tocsc()
+    if sparse.issparse(X):
+        X = X.tocsc() if X.format != "csr" else X
         X.check_format(full_check=True)
-        X = csr_array(X, dtype=np.float64)
+        X = sparse.csr_array(X, dtype=np.float64)
         X.sum_duplicates()
     else:
-        require_memory(8 * n * d, name, limits.FEWER_ROWS, DataError)
+        limits.check_memory(name, n * d)
         X = np.ascontiguousarray(X, dtype=np.float64)
     origin = Origin(name, "row", np.arange(1, n + 1))
     if y is None:
-        return LabelledMatrix(origin, X, None)
+        return LabelledMatrix(origin, X, None, lack=lack)
 
     if math.prod(y.shape) != n or n not in y.shape:
         remedy = "transpose X" if math.prod(y.shape) == d else "give y one label for each row of X"
         raise DataError(f"{name}: X has {counted(n, 'row')} but y has shape {y.shape}; {remedy}")
-    y = (y.toarray() if issparse(y) else y).ravel()
+    y = (y.toarray() if sparse.issparse(y) else y).ravel()
     return LabelledMatrix(origin, X, _column(0, "y", y.astype(str) if y.dtype.kind == "S" else y))
 
 
-def _column(position: int, title: str, values: np.ndarray) -> Column:
+def _column(position: int, title: str, values: np.ndarray, declared: Sequence[str] = ()) -> Column:
     if values.dtype.kind in "iuf":
         return Column(position, title, values.astype(np.float64))
-    builder = ColumnBuilder(position, title)
-    builder.add([_text(value) for value in values.tolist()], None)
-    return builder.finish()
+    cells = list(map(_text, values.tolist()))
+    return ColumnBuilder(position, title, declared).add(cells, None).finish()
 
 
 def _text(value: object) -> str:
@@ -154,7 +180,7 @@ def read_parquet(stream: IO[bytes], name: str) -> Table:
         limits.check_rows(name, n)
         limits.check_columns(name, d)
         limits.check_bytes(name, max(8 * n * d, sum(group.total_byte_size for group in groups)))
-        require_memory(8 * 2 * n * d, name, limits.FEWER_ROWS, DataError)
+        limits.check_memory(name, 2 * n * d)
         if n == 0 or d == 0:
             raise no_rows(name)
         data = file.read(use_threads=False)
@@ -164,7 +190,10 @@ def read_parquet(stream: IO[bytes], name: str) -> Table:
             if title not in index:
                 numeric = types.is_integer(values.type) or types.is_floating(values.type)
                 cells = values.to_numpy() if numeric else np.fromiter(values.to_pylist(), object)
-                columns.append(_column(len(columns) + 1, " ".join(title.split()), cells))
+                # A categorical column declares its values, as in ARFF.
+                declared = set(map(_text, cells)) if types.is_dictionary(values.type) else ()
+                title = " ".join(title.split())
+                columns.append(_column(len(columns) + 1, title, cells, tuple(declared)))
     notes = ("left out the pandas index",) if len(columns) < data.num_columns else ()
     return Table(Origin(name, "row", np.arange(1, n + 1)), columns, notes)
 
@@ -179,9 +208,10 @@ def _read_xlsx(stream: IO[bytes], name: str, drop_ragged: bool) -> Table:
         sheets = {sheet.title: list(_sheet_rows(sheet, name)) for sheet in workbook.worksheets}
         title = max(sheets, key=lambda title: sum(len(cells) for _, cells in sheets[title]))
     width = max((len(cells) for _, cells in sheets[title]), default=0)
-    padded = ((number, cells + [""] * (width - len(cells))) for number, cells in sheets[title])
-    table = read_rows(padded, Source(name, drop_ragged, unit="row"))
-    if sum(map(bool, sheets.values())) == 1:
+    rows = [(number, cells + [""] * (width - len(cells))) for number, cells in sheets.pop(title)]
+    layout = find_layout(rows, name, "row")
+    table = TableBuilder(layout, name, "row", drop_ragged).add_rows(rows).finish()
+    if not any(sheets.values()):
         return table
     warning = f"{name}: read only its fullest sheet, {title!r}; to read another, save that alone"
     return replace(table, warnings=(*table.warnings, warning))

@@ -1,41 +1,63 @@
-"""CSV, TSV and tables aligned with spaces."""
+"""CSV, TSV and tables aligned with spaces.
+
+pandas parses the regular blocks. The csv module takes the first, where the header is, and those
+with a comment or a ragged row, which pandas would pad in silence and give no line for.
+"""
 
 import csv
+import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from svmbench.datasets.dataset import DataError
+from svmbench.datasets.readers import limits
 from svmbench.datasets.readers.columns import Table
-from svmbench.datasets.readers.header import Row, is_comment
-from svmbench.datasets.readers.rows import Source, read_rows
+from svmbench.datasets.readers.header import Row, find_layout, is_comment, is_set_off
+from svmbench.datasets.readers.rows import TableBuilder
 from svmbench.datasets.readers.spelling import kind_of
-from svmbench.datasets.readers.streams import Lines
+from svmbench.datasets.readers.streams import Block, blocks
 
 # In order of preference. A space must win clearly, because text cells contain spaces too.
 _DELIMITERS = {"\t": 1.0, ";": 1.0, ",": 1.0, "|": 1.0, " ": 0.75}
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.I)
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[^\S\n]*\n', re.I)
 _SAMPLE_CHARACTERS = 2_000
 
 
-def read_delimited(head: list[tuple[int, str]], rest: Lines, name: str, drop_ragged: bool) -> Table:
-    """`head` is the file's first lines, and `rest` the others."""
-    if head and (hint := _EXCEL_HINT.fullmatch(head[0][1])):
-        delimiter, head = hint[1], head[1:]
+def read_delimited(text: str, head: list[str], name: str, drop_ragged: bool) -> Table:
+    """`head` is the text's first lines."""
+    if hint := _EXCEL_HINT.match(text):
+        delimiter, start = hint[1], hint.end()
     else:
-        lines = [line for _, line in head if line.strip()]
-        lines = [line for line in lines if not is_comment([line])] or lines
-        delimiter = max(_DELIMITERS, key=lambda d: _DELIMITERS[d] * _plausibility(lines, d))
-    rows = _records(chain(head, rest), delimiter, name, first=head[0][0] if head else 1)
-    return read_rows(rows, Source(name, drop_ragged, european=delimiter == ";"))
+        head = [line for line in head if line.strip()]
+        head = [line for line in head if not is_comment([line])] or head
+        delimiter = max(_DELIMITERS, key=lambda d: _DELIMITERS[d] * _plausibility(head, d))
+        start = 0
+
+    pending = blocks(text, start)
+    records = chain.from_iterable(_records(block, pending, delimiter, name) for block in pending)
+    layout = find_layout(records, name, "line")
+    table = TableBuilder(layout, name, "line", drop_ragged, european=delimiter == ";")
+    pending = blocks(text, start)
+    for block in pending:
+        if not (table.n_rows and _add_if_regular(table, block, delimiter)):
+            table.add_rows(_records(block, pending, delimiter, name))
+    return table.finish()
 
 
-def _split(lines: Iterable[str], delimiter: str) -> Any:
-    if delimiter == " ":
-        lines = (" ".join(line.split()) + "\n" for line in lines)
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+def _split(lines: Iterable[str], delimiter: str, name: str = "") -> Any:
+    def checked(line: str) -> str:
+        if len(line) > limits.MAX_COLUMNS:
+            cells = line.split(None if delimiter == " " else delimiter, limits.MAX_COLUMNS)
+            limits.check_columns(name, len(cells))
+        return (" ".join(line.split()) if delimiter == " " else line) + "\n"
+
+    return csv.reader(map(checked, lines), delimiter=delimiter, skipinitialspace=True)
 
 
 def _plausibility(lines: list[str], delimiter: str) -> float:
@@ -48,6 +70,8 @@ def _plausibility(lines: list[str], delimiter: str) -> float:
         widths = Counter(len(next(_split([line], delimiter))) for line in lines)
     except csv.Error:
         return 0.0
+    except DataError:
+        return 0.01  # Too many cells. If nothing else splits the rows, that is the refusal.
     if not widths or widths.most_common(1)[0][0] == 1:
         return 0.0
     digits: Counter[bool] = Counter()
@@ -59,29 +83,76 @@ def _plausibility(lines: list[str], delimiter: str) -> float:
     return score / 2 if delimiter == " " and len(first[0].split()) not in widths else score
 
 
-def _records(lines: Lines, delimiter: str, name: str, first: int) -> Iterator[Row]:
-    """Each record with the line that it starts on. A quoted cell may span lines."""
-    reader = _split((line for _, line in lines), delimiter)
-    number = first
+def _add_if_regular(table: TableBuilder, block: Block, delimiter: str) -> bool:
+    """Add the block by way of pandas, if each of its lines is one whole row of data."""
+    import pandas as pd
+
+    text, names = block.text, table.layout.names
+    if (table.mark is None and "." in text) or (delimiter == " " and not text.isascii()):
+        return False  # It may settle the decimal mark, or hold spaces that pandas does not know.
     try:
-        for cells in reader:
-            following = first + reader.line_num
-            if following > number + 1 and _swallows_rows(cells, delimiter):
-                raise _open_quote(name, number)
-            yield number, cells
-            number = following
-    except csv.Error as error:
-        raise _open_quote(name, number) from error
+        [first] = _split([text.partition("\n")[0]], delimiter)
+        frame = pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=r"\s+" if delimiter == " " else delimiter,
+            decimal=table.mark or ".",
+            header=None,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            na_filter=False,
+            low_memory=False,
+        )
+    except (ValueError, OverflowError, csv.Error):
+        return False
+    if frame.shape != (len(block.numbers), len(first)) or len(first) < len(names):
+        return False
+    columns = [
+        values.to_numpy(np.float64) if values.dtype.kind in "biuf" else values.astype(str).tolist()
+        for _, values in frame.items()
+    ]
+    texts = {j: set(map(str.strip, c)) for j, c in enumerate(columns) if isinstance(c, list)}
+    may_be_padded = "" in texts.get(len(first) - 1, ()) and (
+        '"' in text or delimiter == " " or text.count(delimiter) != len(frame) * (len(first) - 1)
+    )
+    if (
+        may_be_padded
+        or any(texts.get(j) != {""} for j in range(len(names), len(first)))
+        or any(is_set_off([cell]) for cell in texts.get(0, ()))
+        or all(name in texts.get(j, ()) for j, name in enumerate(names))
+        or all("" in texts.get(j, ()) for j in range(len(names)))
+    ):
+        return False
+    lines = cache(lambda: text.split("\n"))
+    row = cache(lambda i: next(_split([lines()[i]], delimiter)))
+    table.add_columns(np.arange(block.numbers.start, block.numbers.stop), columns, row)
+    return True
+
+
+def _records(block: Block, later: Iterator[Block], delimiter: str, name: str) -> Iterator[Row]:
+    """Each record with the line that it starts on. A quoted cell may run into a later block."""
+    lines = deque(block.text.split("\n"))
+
+    def feed() -> Iterator[str]:
+        while lines or (more := next(later, None)):
+            lines.extend(() if lines or not more else more.text.split("\n"))
+            yield lines.popleft()
+
+    reader = _split(feed(), delimiter, name)
+    while lines:
+        number = block.numbers.start + (n_read := reader.line_num)
+        try:
+            cells = next(reader)
+        except csv.Error:
+            cells = None
+        if cells is None or (reader.line_num > n_read + 1 and _swallows_rows(cells, delimiter)):
+            raise DataError(
+                f'{name}, line {number}: a cell runs on and on, as when a quote (") is never '
+                "closed; close or remove the quote"
+            )
+        yield number, cells
 
 
 def _swallows_rows(cells: list[str], delimiter: str) -> bool:
     """Whether a cell that spans lines holds what looks like a row of the table."""
     inner = (line.split(delimiter) for cell in cells for line in cell.split("\n")[1:])
     return any(len(row) >= max(2, len(cells)) and "number" in map(kind_of, row) for row in inner)
-
-
-def _open_quote(name: str, number: int) -> DataError:
-    return DataError(
-        f'{name}, line {number}: a cell runs on and on, as when a quote (") is never closed; '
-        "close or remove the quote"
-    )

@@ -2,10 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
 from svmbench.datasets.dataset import DataError, counted
+from svmbench.datasets.readers import limits
+from svmbench.datasets.readers.columns import no_rows
 from svmbench.datasets.readers.labels import LABEL_NAMES
 from svmbench.datasets.readers.spelling import PLACEHOLDERS, fold, kind_of
 
@@ -14,17 +17,23 @@ Row = tuple[int, list[str]]
 
 _COMMENT = re.compile(r"\s*(#(?!\d|N/A|[A-Z/0]+[!?])|%|//|```)")
 _WHOLE = re.compile(r"\s*[-+]?\d{1,18}\s*")
+_HEAD_ROWS = 200
+_HEAD_CELLS = 1_000_000
 _COLUMNS_EXAMINED = 200
 _DISTINCT_BY_DESIGN = 20  # fewer whole numbers than this can all differ by chance
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`names` has an entry for each column ("" if unnamed). The data begins at head[start]."""
+    """Each column's name ("" if unnamed), and the number of the first row that may be data.
+
+    If the format declares its columns, `declared` has the values that each may take, if listed.
+    """
 
     names: list[str]
     start: int
     notes: tuple[str, ...] = ()
+    declared: tuple[tuple[str, ...], ...] = ()
 
 
 def is_comment(cells: list[str]) -> bool:
@@ -87,9 +96,25 @@ class _Body:
         return 2 * filled <= used and not corner
 
 
-def find_layout(head: list[Row], where: str) -> Layout:
-    """`head` is the first rows that are not blank. `where` reads like "data.csv, line"."""
-    body, unit = _Body(head), where.rpartition(" ")[2]
+def _head(rows: Iterable[Row], name: str) -> list[Row]:
+    """The first rows that are not blank."""
+    head, n_telling, n_cells = [], 0, 0
+    for number, cells in rows:
+        if extent(cells):
+            limits.check_columns(name, len(cells))
+            head.append((number, cells))
+            n_telling, n_cells = n_telling + (not is_comment(cells)), n_cells + len(cells)
+            if n_telling == _HEAD_ROWS or (n_cells > _HEAD_CELLS and len(head) >= 10):
+                break
+    if not head:
+        raise no_rows(name)
+    return head
+
+
+def find_layout(rows: Iterable[Row], name: str, unit: str) -> Layout:
+    """`unit` is what messages call a row."""
+    head, where = _head(rows, name), f"{name}, {unit}"
+    body, numbers_in_file = _Body(head), [*(number for number, _ in head), head[-1][0] + 1]
     candidates, start, found = [], len(head), False
     for index, (number, cells) in enumerate(head):
         if is_comment(cells):
@@ -108,7 +133,7 @@ def find_layout(head: list[Row], where: str) -> Layout:
     if not candidates:
         start = next((i for i in range(start) if not _is_title(head[i][1], body)), start)
         skipped = (f"data from {unit} {head[start][0]}",) if 0 < start < len(head) else ()
-        return Layout([""] * body.width, start, ("no header", *skipped))
+        return Layout([""] * body.width, numbers_in_file[start], ("no header", *skipped))
 
     def merit(candidate: tuple[int, list[str]]) -> tuple[bool, bool, bool, int]:
         index, cells = candidate
@@ -124,7 +149,7 @@ def find_layout(head: list[Row], where: str) -> Layout:
     notes: tuple[str, ...] = (f"header on {unit} {head[index][0]}",) if index else ()
     if index + 1 < start < len(head):
         notes += (f"data from {unit} {head[start][0]}",)
-    return Layout(names, start, notes)
+    return Layout(names, numbers_in_file[start], notes)
 
 
 def _uncommented(cells: list[str], width: int) -> list[str]:

@@ -1,13 +1,23 @@
-"""Which column holds the labels, and what they mean for the task."""
+"""Which column holds the labels, and what they are for the task."""
 
-import shlex
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from svmbench.datasets.dataset import DataError, Floats, Task, describe_classes
-from svmbench.datasets.readers.columns import Column, Origin, Table, listing
-from svmbench.datasets.readers.spelling import fold, parse_number, quote
+from svmbench.datasets.dataset import (
+    DataError,
+    Dataset,
+    Labels,
+    Mask,
+    Matrix,
+    Origin,
+    Task,
+    counted,
+    listing,
+    summarise,
+)
+from svmbench.datasets.readers.columns import Column, LabelledMatrix, Table
+from svmbench.datasets.readers.spelling import fold, index_of, quote
 
 LABEL_NAMES = ("label", "class", "target")
 # Too weak to choose a column by (y is also a coordinate), but enough to cast doubt on another.
@@ -15,23 +25,28 @@ _SUGGESTIVE_NAMES = ("y", "labels", "classes", "outcome", "response", "diagnosis
 _MOST_CLASSES = 26
 
 
-@dataclass(frozen=True)
-class Labels:
-    y: Floats | None
-    classes: tuple[str, str] | None = None
-    notes: tuple[str, ...] = ()
+class Label(NamedTuple):
+    """A column of labels, and the file that it is in."""
+
+    column: Column
+    origin: Origin
+    are_sets: bool = False
 
 
-def find_label(
-    table: Table, columns: list[Column], task: Task, positive: str | None
-) -> Column | None:
-    """The label among `columns`: by name, else by position and number of values."""
+def named_label(table: Table, columns: list[Column]) -> Column | None:
     for name in LABEL_NAMES:
         named = [column for column in columns if fold(column.name) == name]
         if len(named) > 1:
             raise _undecided(table, named)
         if named:
             return named[0]
+    return None
+
+
+def find_label(table: Table, columns: list[Column], task: Task, hint: str | None) -> Column | None:
+    """The label: by name, else by position and number of values. `hint` is one of its values."""
+    if named := named_label(table, columns):
+        return named
     if task == "one-class":
         return None
     last = columns[-1]
@@ -44,8 +59,9 @@ def find_label(
         return last
     two_valued = [column for column in columns if column.n_distinct == 2]
     many_valued = [c for c in columns if _could_be_classes(c, c in (columns[0], last))]
-    if positive is not None:
-        holders = [c for c in two_valued + many_valued if _match(c.categories().names, positive)]
+    if hint is not None:
+        candidates = two_valued + many_valued
+        holders = [c for c in candidates if index_of(hint, c.categories()[0]) is not None]
         if len(holders) == 1 and (holders[0] is last or holders[0].is_text):
             return holders[0]
     if not two_valued and (last in many_valued or last.n_distinct == 1):
@@ -95,73 +111,67 @@ def _undecided(table: Table, candidates: list[Column]) -> DataError:
     )
 
 
-def _match(names: list[str], wanted: str) -> list[int]:
-    """Which of a column's values the user means: "+1", "1" and "1.0" are all the same."""
-    number = parse_number(wanted, ".")
-    return [
-        code
-        for code, name in enumerate(names)
-        if fold(name) == fold(wanted) or (number is not None and parse_number(name, ".") == number)
-    ]
-
-
-def encode(label: Column | None, origin: Origin, task: Task, positive: str | None) -> Labels:
-    """The task's y, from a column with nothing missing."""
-    if positive is not None and task != "classification":
-        raise DataError(f"--positive picks a class, and --task {task} has none; leave one out")
-    if label is None:
-        return Labels(None)
-    if task == "one-class":
-        return Labels(None, notes=(f"{label} left out",))
-    if task == "classification":
-        return _two_classes(label, origin, positive)
-    if label.words is not None and label.is_word.any():
-        row = label.is_word.argmax()
+def label_from(
+    second: Table | LabelledMatrix, rows: Table | LabelledMatrix, wanted: str | None
+) -> Label:
+    """The labels that the file `second` holds for the file `rows`, in the same order."""
+    origin, n = second.origin, len(rows.origin.numbers)
+    if len(origin.numbers) != n:
         raise DataError(
-            f"{origin.at(row)}, {label}: regression cannot predict {quote(label.words[row])}, "
-            "which is not a number; correct it, choose another --label, or leave out --task"
+            f"{origin.name} has {counted(len(origin.numbers), 'row')}, but {rows.origin.name} has "
+            f"{n:,}; give --labels a file with one label for each row, each on its own line"
         )
-    return Labels(label.numbers, notes=(f"target is {label}",) if label.position else ())
+    if isinstance(second, LabelledMatrix):
+        if second.label is None:
+            raise DataError(f"{origin.name} holds no vector of labels; save them alone, or as y")
+        return Label(second.label, origin, second.are_sets)
+    columns = second.without(second.index_columns) or second.columns
+    label = second.find(wanted, "--label") if wanted else named_label(second, columns)
+    if label is None and len(columns) > 1:
+        raise _undecided(second, columns)
+    label = label or columns[0]
+    # An id that both files have would show that they are sorted differently.
+    ids = {c.name: c for c in reversed(second.columns) if c is not label and c.n_distinct == n}
+    for ours in rows.columns if isinstance(rows, Table) else ():
+        if (theirs := ids.get(ours.name)) and ours.n_distinct == n:
+            (names, codes), (their_names, their_codes) = ours.categories(), theirs.categories()
+            if names == their_names and (differs := codes != their_codes).any():
+                raise DataError(
+                    f"{origin.at(differs.argmax())}, {theirs}: the rows are not in the order of "
+                    f"{rows.origin.name}; sort both files by that column"
+                )
+    return Label(label, origin)
 
 
-def _two_classes(label: Column, origin: Origin, positive: str | None) -> Labels:
-    categories = label.categories()
-    names, codes = categories.names, categories.codes
-    if len(names) == 1:
-        other = "choose another --label, " if label.position else ""
-        raise DataError(
-            f"{origin.name}: {label} has only one class, {quote(names[0])}; add rows of a second "
-            f"class, {other}or use --task one-class"
-        )
-    if positive is None and len(names) > 2:
-        raise _too_many_classes(label, origin)
-    chosen = [1] if positive is None else _match(names, positive)
-    if not chosen:
-        raise DataError(
-            f"{origin.name}: {label} has no class {positive!r}; --positive takes one of "
-            f"{listing(names)}"
-        )
-    negative = names[1 - chosen[0]] if len(names) == 2 else f"not {names[chosen[0]]}"
-    classes = (negative, names[chosen[0]])
-    y = np.where(codes == chosen[0], 1.0, -1.0)
-    notes = (f"label is {label}",) if label.position else ()
-    return Labels(y, classes, (*notes, describe_classes(classes, y)))
-
-
-def _too_many_classes(label: Column, origin: Origin) -> DataError:
-    categories = label.categories()
-    names, codes = categories.names, categories.codes
-    counts = np.bincount(codes)
-    by_size = np.argsort(-counts, kind="stable")
-    # Point outside the two largest classes: that is where a typing error would be.
-    row = np.isin(codes, by_size[:2], invert=True).argmax()
-    example = shlex.quote(names[by_size[0]])
-    remedy = f"set one against the rest with --positive VALUE (such as --positive {example})"
-    if not label.is_word.any():
-        remedy += ", or add --task regression"
-    if label.position:
-        remedy += ", or choose another --label"
-    return DataError(
-        f"{origin.at(row)}, {label}: {quote(names[codes[row]])} is a third class, of "
-        f"{len(names):,} ({listing(names, 8)}); {remedy}"
-    )
+def labelled(
+    name: str,
+    X: Matrix,
+    label: Label | None,
+    keep: Mask,
+    task: Task,
+    notes: list[str],
+    n_ragged: int = 0,
+) -> Dataset:
+    """X, which has only the rows in `keep`, with their labels as the task takes them."""
+    y, labels = None, None
+    if label is not None:
+        column, origin = label.column.take(keep), label.origin.take(keep)
+        title = f"{column}" if origin.name == name else f"{column} of {origin.name}"
+        if task == "one-class":
+            notes = [f"{title} left out", *notes]
+        elif column.position or origin.name != name:
+            notes = [f"{'target' if task == 'regression' else 'label'} is {title}", *notes]
+        if task == "classification":
+            kinds = (bool(column.position), not column.is_word.any(), label.are_sets)
+            labels = Labels(*column.categories(), origin, str(column), *kinds)
+        elif task == "regression":
+            if column.is_word.any():
+                row, word = column.first_word
+                raise DataError(
+                    f"{origin.at(row)}, {column}: regression cannot predict {quote(word)}, which "
+                    "is not a number; correct it, choose another --label, or leave out --task"
+                )
+            y = column.numbers
+    if n_dropped := int(np.count_nonzero(~keep)) + n_ragged:
+        notes = [*notes, f"dropped {counted(n_dropped, 'incomplete row')}"]
+    return Dataset(name, X, y, summary=summarise(name, X, *notes), labels=labels)

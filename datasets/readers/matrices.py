@@ -1,66 +1,128 @@
 """From a matrix and its labels, as svmlight, .mat and .npz files hold them, to a Dataset."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from svmbench.datasets.dataset import DataError, Dataset, Matrix, ReadOptions, Task, summarise
-from svmbench.datasets.readers.columns import Column, Origin
-from svmbench.datasets.readers.labels import encode
-from svmbench.datasets.readers.tables import complete_rows, dropped_rows
+from svmbench.datasets.dataset import DataError, Dataset, Matrix, ReadOptions, Schema, Task, counted
+from svmbench.datasets.readers import limits
+from svmbench.datasets.readers.columns import Column, LabelledMatrix, complete_rows
+from svmbench.datasets.readers.labels import Label, labelled
 
 
-@dataclass(frozen=True, eq=False)
-class LabelledMatrix:
-    """`first_index` is the file's number for X's first column."""
-
-    origin: Origin
-    X: Matrix
-    label: Column | None
-    first_index: int = 1
-
-
-def matrix_to_dataset(matrix: LabelledMatrix, task: Task, options: ReadOptions) -> Dataset:
-    X, label, origin = matrix.X, matrix.label, matrix.origin
-    name = origin.name
-    if options.label is not None or options.one_hot:
+def matrix_to_dataset(
+    matrix: LabelledMatrix,
+    label: Label | None,
+    task: Task,
+    options: ReadOptions,
+    schema: Schema | None,
+) -> Dataset:
+    """`label` is from a second file."""
+    origin, name = matrix.origin, matrix.origin.name
+    if (options.label is not None and not label) or options.one_hot or options.weight:
         raise DataError(
-            f"{name} keeps its labels apart from its numeric features; leave out --label and "
-            "--one-hot, which are for tables"
+            f"{name} keeps its labels apart from its numeric features; leave out --label, "
+            "--weight and --one-hot, which are for tables"
         )
-    if label is None and task != "one-class":
-        raise DataError(f"{name} has X but no y; save the labels as y, or add --task one-class")
+    if not label and matrix.label and not (schema and matrix.label.is_missing.all()):
+        label = Label(matrix.label, origin, matrix.are_sets)
+    if not (label or schema or task == "one-class"):
+        raise DataError(f"{name} {matrix.lack}, or give --labels FILE, or add --task one-class")
 
-    notes = ["features numbered from 0"] if matrix.first_index == 0 else []
+    X, first, notes = matrix.X, matrix.first_index, []
+    warnings: tuple[str, ...] = ()
+    if options.precomputed:
+        X, first = _kernel_values(matrix, schema), 1
+    elif schema is None and _holds_a_kernel(matrix):
+        raise DataError(
+            f"{name} holds a kernel matrix, since its feature 0 numbers the rows; "
+            "add --kernel precomputed"
+        )
+    elif schema is not None:
+        (X, warnings), first = _as_wide_as(matrix, schema), schema.first_index
+    elif first == 0:
+        notes.append("features numbered from 0")
+
+    dropped = schema.dropped if schema else _feature_numbers(options.drop, X, first, name)
+    schema = schema or Schema(X.shape[1], first_index=first, dropped=dropped)
     numbers = None
-    if options.drop:
-        numbers = _remaining_features(matrix, options.drop)
-        notes.append(f"left out feature {', '.join(options.drop)}")
-        X = X[:, numbers - matrix.first_index]
+    if dropped:
+        numbers = np.delete(np.arange(first, first + X.shape[1]), np.subtract(dropped, first))
+        notes.append(f"left out feature {', '.join(map(str, dropped))}")
+        X = X[:, numbers - first]
     if X.shape[1] == 0:
         raise DataError(f"{name} has no features; check that it was saved completely, and --drop")
 
-    needed = _faulty_features(X, matrix.first_index, numbers)
-    if label is not None and task != "one-class":
-        needed.append(label)
-    keep = complete_rows(needed, origin, options)
-    labels = encode(label and label.take(keep), origin.take(keep), task, options.positive)
+    needed = [(column, origin) for column in _faulty_features(X, first, numbers)]
+    if label and task != "one-class":
+        needed.append((label.column, label.origin))
+    keep = complete_rows(needed, X.shape[0], options)
     X = X if keep.all() else X[keep]
     X = np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X
-    summary = summarise(name, X, *labels.notes, *notes, *dropped_rows(keep))
     names = None if numbers is None else tuple(f"feature {number}" for number in numbers)
-    return Dataset(name, X, labels.y, names, labels.classes, summary)
+    dataset = labelled(name, X, label, keep, task, notes)
+    return replace(dataset, feature_names=names, warnings=warnings, schema=schema)
 
 
-def _remaining_features(matrix: LabelledMatrix, drop: tuple[str, ...]) -> np.ndarray:
-    first, last = matrix.first_index, matrix.first_index + matrix.X.shape[1] - 1
+def _holds_a_kernel(matrix: LabelledMatrix) -> bool:
+    """Whether it is in LIBSVM's form, `label 0:i 1:K(i,1) … n:K(i,n)`."""
+    n, width = matrix.X.shape
+    if matrix.first_index != 0 or width != n + 1:
+        return False
+    return np.array_equal(np.sort(matrix.X[:, [0]].toarray().ravel()), np.arange(1, n + 1))
+
+
+def _kernel_values(matrix: LabelledMatrix, schema: Schema | None) -> Matrix:
+    """Each row's kernel values with the training rows, without LIBSVM's serial numbers."""
+    X, name = matrix.X, matrix.origin.name
+    if isinstance(X, np.ndarray):
+        return X
+    if schema is not None:
+        X = X[:, 1 - matrix.first_index :]
+        X.resize(X.shape[0], max(X.shape[1], schema.n_features))
+    elif matrix.first_index == 0:
+        serials = X[:, [0]].toarray().ravel()
+        if not np.isin(serials, np.arange(1, max(X.shape[0] + 1, X.shape[1]))).all():
+            raise DataError(
+                f"{name}: feature 0 does not number the rows from 1; write each row of the kernel "
+                "matrix as `label 0:i 1:K(i,1) 2:K(i,2) …`, or leave out --kernel precomputed"
+            )
+        X.resize(X.shape[0], max(X.shape[1], int(serials.max()) + 1))
+        X = X[:, serials.astype(np.intp)]
+    limits.check_memory(name, X.shape[0] * X.shape[1])
+    return X.toarray()
+
+
+def _as_wide_as(matrix: LabelledMatrix, schema: Schema) -> tuple[Matrix, tuple[str, ...]]:
+    """A sparse file does not show the features that it never uses, at either end."""
+    X, name, d = matrix.X, matrix.origin.name, schema.n_features
+    if isinstance(X, np.ndarray):
+        if X.shape[1] != d:
+            raise DataError(
+                f"{name} has {counted(X.shape[1], 'feature')}, but the training data had {d:,}; "
+                "give it the same ones"
+            )
+        return X, ()
+    if (shift := matrix.first_index - schema.first_index) < 0:
+        raise DataError(
+            f"{name} numbers its features from 0, but the training data did from 1; save both alike"
+        )
+    width = max(d, X.shape[1] + shift)
+    X = type(X)((X.data, X.indices + shift, X.indptr), shape=(X.shape[0], width))
+    unseen = counted(int(np.count_nonzero(X.indices >= d)), "value")
+    last = d - 1 + schema.first_index
+    warning = f"{name}: left out {unseen} past feature {last:,}, the training data's last"
+    return X[:, :d], (warning,) if width > d else ()
+
+
+def _feature_numbers(drop: tuple[str, ...], X: Matrix, first: int, name: str) -> tuple[int, ...]:
+    last = first + X.shape[1] - 1
     for wanted in drop:
         if not (wanted.isdecimal() and first <= int(wanted) <= last):
             raise DataError(
-                f"{matrix.origin.name} has no feature {wanted!r}; --drop takes a number from "
-                f"{first} to {last}"
+                f"{name} has no feature {wanted!r}; --drop takes a number from {first} to {last}"
             )
-    return np.delete(np.arange(first, last + 1), [int(wanted) - first for wanted in drop])
+    return tuple(map(int, drop))
 
 
 def _faulty_features(X: Matrix, first_index: int, numbers: np.ndarray | None) -> list[Column]:

@@ -1,135 +1,106 @@
 """From rows of text cells to a Table: the part that CSV, xlsx and ARFF share."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
 
-from svmbench._problem.memory import require_memory
-from svmbench.datasets.dataset import DataError, counted
+from svmbench.datasets.dataset import DataError, Floats, Indices, Origin, counted
 from svmbench.datasets.readers import limits
-from svmbench.datasets.readers.columns import Column, ColumnBuilder, Origin, Table
-from svmbench.datasets.readers.header import (
-    Layout,
-    Row,
-    extent,
-    find_layout,
-    is_comment,
-    is_set_off,
-)
+from svmbench.datasets.readers.columns import ColumnBuilder, Table, no_rows
+from svmbench.datasets.readers.header import Layout, Row, extent, is_comment, is_set_off
 from svmbench.datasets.readers.spelling import DecimalMark, decimal_mark
 
-_HEAD_ROWS = 200
-_HEAD_CELLS = 1_000_000
-_BLOCK_CELLS = 50_000
-_MIN_BLOCK_ROWS = 64
+_BATCH_CELLS = 50_000
+_MIN_BATCH_ROWS = 64
 _THREE_DECIMALS = re.compile(r"^ *-?[1-9]\d{0,2}\.\d{3} *$", re.M)
+_NO_THOUSANDS = "if it marks thousands, save the file without thousands separators"
 
 
-@dataclass(frozen=True)
-class Source:
+class TableBuilder:
     """`unit` is what messages call a row. `european`: decimal commas would be no surprise."""
 
-    name: str
-    drop_ragged: bool
-    unit: str = "line"
-    european: bool = False
+    def __init__(
+        self, layout: Layout, name: str, unit: str, drop_ragged: bool, european: bool = False
+    ) -> None:
+        self.layout, self.n_rows = layout, 0
+        self.mark: DecimalMark = None
+        self._name, self._unit = name, unit
+        self._drop_ragged, self._european, self._n_ragged = drop_ragged, european, 0
+        self._doubtful_point: re.Match[str] | None = None
+        self._numbers: list[Indices] = []
+        self._columns = [
+            ColumnBuilder(j + 1, name, layout.declared[j] if layout.declared else ())
+            for j, name in enumerate(layout.names)
+        ]
 
+    def add_rows(self, rows: Iterable[Row]) -> "TableBuilder":
+        even, size = self._even(rows), max(_MIN_BATCH_ROWS, _BATCH_CELLS // len(self._columns))
+        while batch := list(islice(even, size)):
+            numbers, cells = zip(*batch, strict=True)
+            self.add_columns(np.array(numbers), list(zip(*cells, strict=True)), cells.__getitem__)
+        return self
 
-def read_rows(rows: Iterable[Row], source: Source) -> Table:
-    """A table whose header, if it has one, is still to be found."""
-    filled = (row for row in rows if any(map(str.strip, row[1])))
-    head = []
-    n_telling = n_cells = 0
-    for number, cells in filled:
-        limits.check_columns(source.name, len(cells))
-        head.append((number, cells))
-        n_telling += not is_comment(cells)
-        n_cells += len(cells)
-        if n_telling == _HEAD_ROWS or (n_cells > _HEAD_CELLS and len(head) >= 10):
-            break
-    if not head:
-        raise no_rows(source.name)
-    layout = find_layout(head, f"{source.name}, {source.unit}")
-    return build_table(chain(head[layout.start :], filled), layout, source)
+    def add_columns(
+        self,
+        numbers: Indices,
+        columns: Sequence[Sequence[str] | Floats],
+        row: Callable[[int], list[str]],
+    ) -> None:
+        """Columns may have been parsed already, so `row` gives a row as it was written."""
+        self.n_rows += len(numbers)
+        limits.check_rows(self._name, self.n_rows)
+        limits.check_memory(self._name, self.n_rows * len(self._columns))
+        self._numbers.append(numbers)
+        if self.mark is None:
+            cells = "\n".join(chain(*(c for c in columns if not isinstance(c, np.ndarray))))
+            self.mark = decimal_mark(cells)
+            if self._european and self.mark is None:
+                self._doubtful_point = self._doubtful_point or _THREE_DECIMALS.search(cells)
+        for builder, column in zip(self._columns, columns, strict=False):
+            builder.add(column, self.mark, row)
 
+    def finish(self) -> Table:
+        if not self.n_rows:
+            raise no_rows(self._name)
+        columns = [builder.finish() for builder in self._columns]
+        notes, warnings = self.layout.notes, []
+        if self._doubtful_point and self.mark != ".":
+            cell = self._doubtful_point[0].strip()
+            warnings.append(f"{self._name}: the point in {cell} was read as a decimal point")
+        if self.mark == ",":
+            notes += ("decimal commas",)
+            for column in columns:
+                cells = [cell for cell in column.spellings.values() if "," in cell]
+                if cells and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in cells):
+                    read = "was read as a decimal comma, as in other columns"
+                    warnings.append(f"{self._name}, {column}: the comma in {cells[0]} {read}")
+                    break
+        origin = Origin(self._name, self._unit, np.concatenate(self._numbers))
+        doubts = tuple(f"{warning}; {_NO_THOUSANDS}" for warning in warnings)
+        return Table(origin, columns, notes, doubts, self._n_ragged)
 
-def build_table(rows: Iterable[Row], layout: Layout, source: Source) -> Table:
-    """A table of `rows`, which are all data."""
-    width = len(layout.names)
-    builders = [ColumnBuilder(j, name) for j, name in enumerate(layout.names, 1)]
-    ragged: list[int] = []
-    even = _even_rows(rows, layout.names, source, ragged)
-    numbers, n_rows = [], 0
-    mark: DecimalMark = None
-    doubtful = None
-    while block := list(islice(even, max(_MIN_BLOCK_ROWS, _BLOCK_CELLS // width))):
-        n_rows += len(block)
-        limits.check_rows(source.name, n_rows)
-        require_memory(8 * n_rows * width, source.name, limits.FEWER_ROWS, DataError)
-        numbers.append(np.array([number for number, _ in block]))
-        text = "\n".join(["\n".join(cells) for _, cells in block])
-        mark = decimal_mark(text, mark)
-        if source.european and mark is None:
-            doubtful = doubtful or _THREE_DECIMALS.search(text)
-        columns = zip(*(cells for _, cells in block), strict=True)
-        for builder, cells in zip(builders, columns, strict=True):
-            builder.add(cells, mark)
-    if not n_rows:
-        raise no_rows(source.name)
-
-    notes = layout.notes + (("decimal commas",) if mark == "," else ())
-    warnings: tuple[str, ...] = ()
-    if doubtful and mark != ".":
-        warnings = (
-            f"{source.name}: the point in {doubtful[0].strip()} was read as a decimal point; "
-            "if it marks thousands, save the file without thousands separators",
-        )
-    finished = [builder.finish() for builder in builders]
-    if mark == ",":
-        warnings += _comma_doubts(finished, source.name)
-    origin = Origin(source.name, source.unit, np.concatenate(numbers))
-    return Table(origin, finished, notes, warnings, len(ragged))
-
-
-def _comma_doubts(columns: list[Column], name: str) -> tuple[str, ...]:
-    """A warning if only other columns show that the commas in this one mark decimals."""
-    for column in columns:
-        cells = [cell for cell in column.spellings.values() if "," in cell]
-        if cells and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in cells):
-            return (
-                f"{name}, {column}: the comma in {cells[0]} was read as a decimal comma, as in "
-                "other columns; if it marks thousands, save the file without thousands separators",
-            )
-    return ()
-
-
-def no_rows(name: str) -> DataError:
-    return DataError(f"{name} has no rows of data; check that it was saved completely")
-
-
-def _even_rows(
-    rows: Iterable[Row], names: list[str], source: Source, ragged: list[int]
-) -> Iterator[Row]:
-    """The rows that have one cell for each column. Those dropped are noted in `ragged`."""
-    width = len(names)
-    for number, cells in rows:
-        if len(cells) > width >= extent(cells):
-            cells = cells[:width]
-        if len(cells) == width:
-            # Files that were joined repeat their header.
-            if cells != names and not is_set_off(cells):
-                yield number, cells
-        elif is_comment(cells):
-            continue
-        elif source.drop_ragged:
-            ragged.append(number)
-        else:
-            fault = "is absent" if len(cells) < width else "is extra"
-            raise DataError(
-                f"{source.name}, {source.unit} {number}: {counted(len(cells), 'cell')} where the "
-                f"table has {width} (column {min(len(cells), width) + 1} {fault}); correct the "
-                f"{source.unit}, or add --missing drop to leave such rows out"
-            )
+    def _even(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """The rows of data, each with one cell for each column."""
+        names, width = self.layout.names, len(self.layout.names)
+        for number, cells in rows:
+            if number < self.layout.start or not (self.layout.declared or extent(cells)):
+                continue
+            if len(cells) > width >= extent(cells):
+                cells = cells[:width]
+            if len(cells) == width:
+                # Files that were joined repeat their header.
+                if self.layout.declared or (cells != names and not is_set_off(cells)):
+                    yield number, cells
+            elif is_comment(cells):
+                continue
+            elif self._drop_ragged:
+                self._n_ragged += 1
+            else:
+                fault = "is absent" if len(cells) < width else "is extra"
+                raise DataError(
+                    f"{self._name}, {self._unit} {number}: {counted(len(cells), 'cell')} where the "
+                    f"table has {width} (column {min(len(cells), width) + 1} {fault}); correct the "
+                    f"{self._unit}, or add --missing drop to leave such rows out"
+                )

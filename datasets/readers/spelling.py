@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Literal
 
 # None: nothing in the file tells whether the comma in 1,234 marks decimals or thousands.
@@ -37,17 +38,23 @@ def _only(grammar: str, other: str, mark: str) -> re.Pattern[str]:
 _ONLY_POINT, _ONLY_COMMA = _only(_POINT, _COMMA, ".,"), _only(_COMMA, _POINT, ",")
 
 
-def decimal_mark(cells: str, so_far: DecimalMark) -> DecimalMark:
-    """The mark that `cells`, one a line, prove: `so_far` if neither, None if both."""
+def decimal_mark(cells: str) -> DecimalMark:
+    """The mark that `cells`, one a line, prove: None if neither, or both."""
     cells = unicodedata.normalize("NFKC", cells)
     comma = "," in cells and _ONLY_COMMA.search(cells)
-    if so_far == "." or (("." in cells or "," in cells) and _ONLY_POINT.search(cells)):
+    if ("." in cells or "," in cells) and _ONLY_POINT.search(cells):
         return None if comma else "."
-    return "," if comma else so_far
+    return "," if comma else None
 
 
 def parse_number(cell: str, mark: DecimalMark) -> float | None:
     """The cell's value: NaN if it is missing, None if it is a word."""
+    # float would misread 2024_01, or 1.234 beside decimal commas.
+    if "_" not in cell and not (mark == "," and ("." in cell or cell.endswith(","))):
+        try:
+            return float(cell.replace(",", ".") if mark == "," else cell)
+        except ValueError:
+            pass
     text = unicodedata.normalize("NFKC", cell).strip()
     if _MISSING.fullmatch(text):
         return math.nan
@@ -81,6 +88,19 @@ def kind_of(cell: str) -> Literal["number", "missing", "word"]:
 def fold(text: str) -> str:
     """A form in which letter case and stray spaces make no difference."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def index_of(wanted: str, names: Sequence[str]) -> int | None:
+    """The one name that is meant. Yes means yes, and +1 means 1.0, unless both are names."""
+    if wanted in names:
+        return names.index(wanted)
+    folded, number = fold(wanted), parse_number(wanted, ".")
+    matches = [
+        index
+        for index, name in enumerate(names)
+        if fold(name) == folded or (number is not None and parse_number(name, ".") == number)
+    ]
+    return matches[0] if len(matches) == 1 else None
 
 
 def quote(text: str) -> str:

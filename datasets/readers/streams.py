@@ -1,24 +1,22 @@
-"""From a path to bytes, and from bytes to numbered lines."""
+"""From a path to bytes, from bytes to text, and from text to numbered lines."""
 
 import bz2
 import gzip
-import io
 import lzma
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
+import numpy as np
 from charset_normalizer import from_bytes
 
 from svmbench.datasets.dataset import DataError
 from svmbench.datasets.readers import limits
 
-Lines = Iterator[tuple[int, str]]
-
-_CHUNK = 1 << 23
-_ENCODING_SAMPLE = 1 << 18
+_CHUNK = 1 << 20
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_32"]
+# Byte-order marks turn up mid-file when files are joined; DOS ends a file with ^Z.
+_LINE_ENDS = {"\r\n": "\n", "\r": "\n", "\ufeff": "", "\x1a": ""}
 _DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -26,62 +24,69 @@ _DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {
 }
 
 
-def peek(stream: IO[bytes], size: int) -> bytes:
-    """The stream's first bytes."""
-    stream.seek(0)
-    head = stream.read(size)
-    stream.seek(0)
-    return head
-
-
 def open_bytes(path: Path) -> IO[bytes]:
     """The file's content, decompressed if need be."""
     with path.open("rb") as file:
         magic = file.read(8)
-    for prefix, decompress in _DECOMPRESSORS.items():
-        if magic.startswith(prefix):
-            # Content is read more than once, so keep it if it is small.
-            with decompress(path) as stream:
-                if len(content := stream.read(_CHUNK)) < _CHUNK:
-                    return io.BytesIO(content)
-            return io.BufferedReader(decompress(path))
-    return path.open("rb")
+    openers = (opener for prefix, opener in _DECOMPRESSORS.items() if magic.startswith(prefix))
+    stream: IO[bytes] = next(openers, lambda path: path.open("rb"))(path)
+    return stream
 
 
-def check_size(stream: IO[bytes], name: str, is_text: bool = False) -> None:
-    """Read through in constant memory, and stop as soon as a limit is passed."""
-    n_bytes = n_lines = 0
-    while chunk := stream.read(_CHUNK):
-        n_bytes += len(chunk)
-        n_lines += chunk.count(b"\n") if is_text else 0
-        limits.check_bytes(name, n_bytes)
-        limits.check_rows(name, n_lines - 1)
+def checked_size(stream: IO[bytes], name: str, is_text: bool) -> tuple[int, int]:
+    """Count bytes and line ends in constant memory, and stop as soon as a limit is passed."""
+    n_bytes = n_lines = line_length = 0
+    while chunk := stream.read(min(_CHUNK, limits.MAX_LINE_LENGTH)):
+        limits.check_bytes(name, n_bytes := n_bytes + len(chunk))
+        if is_text:
+            ends = [end for end in (chunk.find(b"\n"), chunk.find(b"\r")) if end >= 0]
+            line_length += min(ends, default=len(chunk))
+            limits.check_line(f"{name}, line {n_lines + 1}", line_length)
+            if ends:
+                line_length = len(chunk) - 1 - max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
+            n_lines += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
+            limits.check_rows(name, n_lines - 1)
     stream.seek(0)
+    return n_bytes, n_lines
 
 
-def text_lines(stream: IO[bytes], name: str) -> Lines:
-    """Each line with its number from 1, whatever the encoding and the line ends."""
-    encoding = _encoding(stream, name)
-    check_size(stream, name, is_text=True)
-    text = io.TextIOWrapper(stream, encoding, errors="backslashreplace")
-    for number, line in enumerate(iter(partial(text.readline, limits.MAX_LINE_LENGTH), ""), 1):
-        if len(line) == limits.MAX_LINE_LENGTH:
-            raise DataError(
-                f"{name}, line {number}: longer than the limit of {len(line):,} characters; "
-                "put each row on a line of its own"
-            )
-        # Byte-order marks turn up mid-file when files are joined; DOS ends a file with ^Z.
-        yield number, line.lstrip("\ufeff\x1a")
-
-
-def _encoding(stream: IO[bytes], name: str) -> str:
-    sample = peek(stream, _ENCODING_SAMPLE)
-    while len(sample) > _ENCODING_SAMPLE - 1024 and sample[-1] >= 0x80:
-        sample = sample[:-2]  # Do not end the sample in the middle of a character.
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=float("inf")).best()
-    if match is None or "\0" in str(match):
+def read_text(stream: IO[bytes], name: str) -> str:
+    """The whole content, with \\n for every line end."""
+    size, n_lines = checked_size(stream, name, is_text=True)
+    limits.check_memory(name, size // 8)
+    match = from_bytes(stream.read(size), cp_isolation=_ENCODINGS, threshold=np.inf).best()
+    if match is None or "\0" in (text := str(match)) or (n_lines and "\n" not in text):
         raise DataError(
-            f"{name} holds bytes that are not text (such as NUL), and is not .npz, .mat, Parquet "
-            "or xlsx; save it as CSV in UTF-8"
+            f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8 (in Excel, "
+            "as CSV UTF-8)"
         )
-    return match.encoding
+    del match  # It holds the bytes.
+    for old, new in _LINE_ENDS.items():
+        text = text.replace(old, new) if old[0] in text else text
+    return text
+
+
+class Block(NamedTuple):
+    """Whole lines, without the last one's end."""
+
+    numbers: range
+    text: str
+
+
+def blocks(text: str, start: int = 0) -> Iterator[Block]:
+    """The text from `start` on, a few megabytes at a time."""
+    number, size = text.count("\n", 0, start) + 1, _CHUNK
+    while start < len(text):
+        end = text.find("\n", start + size)
+        block = text[start:end] if end >= 0 else text[start:].removesuffix("\n")
+        numbers = range(number, number + block.count("\n") + 1)
+        yield Block(numbers, block)
+        start, number = start + len(block) + 1, numbers.stop
+        # Each column of a block has a fixed cost, so long lines need large blocks.
+        size = max(4 * _CHUNK, min(256 * len(block) // len(numbers), 64 * _CHUNK))
+
+
+def lines(text: str, start: int = 0) -> Iterator[tuple[int, str]]:
+    """Each line with its number from 1."""
+    for block in blocks(text, start):
+        yield from zip(block.numbers, block.text.split("\n"), strict=True)

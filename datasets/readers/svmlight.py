@@ -3,125 +3,112 @@
 scikit-learn's loader is not used, because it refuses unsorted indices and names no line.
 """
 
+import csv
+import io
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterable
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from svmbench._problem.memory import require_memory
-from svmbench.datasets.dataset import DataError, Floats
+from svmbench.datasets.dataset import DataError, Floats, Origin
 from svmbench.datasets.readers import limits
-from svmbench.datasets.readers.columns import ColumnBuilder, Origin
-from svmbench.datasets.readers.matrices import LabelledMatrix
-from svmbench.datasets.readers.rows import no_rows
-from svmbench.datasets.readers.spelling import quote
+from svmbench.datasets.readers.columns import ColumnBuilder, LabelledMatrix, no_rows
+from svmbench.datasets.readers.spelling import parse_number, quote
+from svmbench.datasets.readers.streams import blocks
 
-_BLOCK_LINES = 2_000
+_SET = r"\d++(?:,\d++)++"
+# The label, the pairs, and a comment or Markdown's fence.
 _LINE = re.compile(
-    r"(?:(?P<label>[^\s:,]++)(?:\s++|$))?(?:qid:\S++\s*+)?(?P<pairs>(?:\d++:[^\s:_]++\s*+)*+)"
+    rf"^(?:```.*|[^\S\n]*+(?:({_SET}|[^\s:,#]++)(?![^\s#]))?[^\S\n]*+(?:qid:[^\s#]++)?([^#\n]*+).*)",
+    re.M,
 )
 _PAIR = r"(?:qid|-?\d+):(?:[-+−.\deE]+(?:,\d+)?|nan|\?)"
-_TYPICAL_LINE = re.compile(rf"(?:(?:[^\s,;:]+|\d+(?:,\d+)+)\s+)?{_PAIR}(?:\s+\S*:\S*)*+", re.I)
-
-
-@dataclass(frozen=True, slots=True)
-class _Line:
-    number: int
-    label: str
-    pairs: str
-
-
-def _content(line: str) -> str:
-    return line.partition("#")[0].strip().replace("−", "-")
+_TYPICAL_LINE = re.compile(rf"(?:(?:[^\s,;:]++|{_SET})\s+)?{_PAIR}(?:\s+\S*:\S*)*+", re.I)
+_PAIR_PER_LINE = {code: "\n" for code in range(0x3001) if chr(code).isspace()}
 
 
 def looks_like_svmlight(lines: Iterable[str]) -> bool:
     """Whether at least half of the lines that have more than a label are index:value pairs."""
-    telling = [text for text in map(_content, lines) if re.search(r"[\s,;:]", text)]
-    typical = sum(bool(_TYPICAL_LINE.fullmatch(text)) for text in telling)
+    contents = (line.partition("#")[0].strip().replace("−", "-") for line in lines)
+    telling = [text for text in contents if re.search(r"[\s,;:]", text)]
+    typical = sum(":" in text and bool(_TYPICAL_LINE.fullmatch(text)) for text in telling)
     return typical > 0 and 2 * typical >= len(telling)
 
 
-def read_svmlight(lines: Iterable[tuple[int, str]], name: str) -> LabelledMatrix:
-    """Indices count from 1, unless a 0 occurs."""
-    label = ColumnBuilder(0, "the label")
-    numbers: list[int] = []
-    lengths: list[int] = []
-    index_blocks, value_blocks, n_entries = [], [], 0
-    parsed = _parse(lines, name)
-    while block := list(islice(parsed, _BLOCK_LINES)):
-        label.add([line.label for line in block], ".")
-        numbers += [line.number for line in block]
-        lengths += [line.pairs.count(":") for line in block]
-        pairs = _pairs(block, name)
-        index_blocks.append(pairs[:, 0].astype(np.int32))
-        value_blocks.append(pairs[:, 1].copy())
-        n_entries += len(pairs)
+def read_svmlight(text: str, name: str, start: int = 0) -> LabelledMatrix:
+    """The rows from text[start] on. Indices count from 1, unless a 0 occurs."""
+    numbers, labels, lengths, parts, n_entries = [], [], [0], [], 0
+    for block in blocks(text, start):
+        found = zip(block.numbers, _LINE.findall(block.text.replace("−", "-")), strict=True)
+        rows = [
+            (number, label, pairs) for number, (label, pairs) in found if label or pairs.strip()
+        ]
+        numbers += [number for number, _, _ in rows]
+        labels += [label for _, label, _ in rows]
+        lengths += (counts := [pairs.count(":") for _, _, pairs in rows])
         limits.check_rows(name, len(numbers))
-        require_memory(8 * 2 * n_entries, name, limits.FEWER_ROWS, DataError)
+        limits.check_memory(name, 2 * (n_entries := n_entries + sum(counts)))
+        parts.append(_entries(rows, sum(counts), name))
     if not numbers:
         raise no_rows(name)
 
     origin = Origin(name, "line", np.array(numbers))
-    indices = np.concatenate(index_blocks)
+    indices, values = (np.concatenate(part) for part in zip(*parts, strict=True))
     first_index = int(indices.min(initial=1))
     shape = (len(numbers), int(indices.max(initial=0)) + 1 - first_index)
-    starts = np.cumsum([0, *lengths], dtype=np.int32)
-    X = csr_array((np.concatenate(value_blocks), indices - first_index, starts), shape=shape)
-    X.sort_indices()
-    _refuse_repeats(X, origin, first_index)
+    X = csr_array((values, indices - first_index, np.cumsum(lengths, dtype=np.int32)), shape=shape)
+    if not X.has_canonical_format:
+        X.sort_indices()
+        _refuse_repeats(X, origin, first_index)
     X.eliminate_zeros()
-    return LabelledMatrix(origin, X, label.finish(), first_index)
+    are_sets = any("," in label for label in set(labels))
+    label = ColumnBuilder(0, "the label")
+    label.add([cell or "{}" for cell in labels] if are_sets else labels, None)
+    return LabelledMatrix(origin, X, label.finish(), first_index, are_sets)
 
 
-def _parse(lines: Iterable[tuple[int, str]], name: str) -> Iterator[_Line]:
-    for number, line in lines:
-        text = _content(line)
-        if not text or text.startswith("```"):
-            continue
-        if match := _LINE.fullmatch(text):
-            yield _Line(number, match["label"] or "", match["pairs"].replace("?", "nan"))
-            continue
-        first, *others = text.split()
-        if "," in first and ":" not in first:
-            raise DataError(
-                f"{name}, line {number}: the label {quote(first)} has a comma; give each row one "
-                "label, with a point for decimals"
-            )
-        odd = (token for token in others if not re.fullmatch(r"qid:\S+|\d+:[^:_]+", token))
-        raise DataError(
-            f"{name}, line {number}: {quote(next(odd, first))} is not index:value; write the "
-            "line like `1 3:0.5 7:2`, or start it with # to skip it"
-        )
+def _entries(rows: list[tuple[int, str, str]], count: int, name: str) -> tuple[np.ndarray, Floats]:
+    """The indices and the values, read by pandas as a table of two columns."""
+    import pandas as pd
 
-
-def _pairs(block: list[_Line], name: str) -> Floats:
-    """An (index, value) row for each entry."""
-    tokens = " ".join([line.pairs for line in block]).replace(":", " ").split()
+    table = "\n".join([pairs for _, _, pairs in rows]).translate(_PAIR_PER_LINE)
     try:
-        pairs = np.fromiter(map(float, tokens), np.float64, len(tokens)).reshape(-1, 2)
-        limits.check_features(name, pairs[:, 0].max(initial=0))
-    except ValueError:
-        _blame_line(block, name)
-        raise
-    return pairs
+        frame = pd.read_csv(
+            io.BytesIO(table.encode()),
+            sep=":",
+            header=None,
+            quoting=csv.QUOTE_NONE,
+            na_filter=False,
+            low_memory=False,
+        )
+        indices, values = (column.to_numpy() for _, column in frame.items())
+        if (len(frame), indices.dtype.kind) == (count, "i") and values.dtype.kind in "if":
+            limits.check_features(name, indices.max())
+            if indices.min() >= 0:
+                return indices.astype(np.int32), values.astype(np.float64)
+    except (ValueError, OverflowError):
+        pass
+    # Something is missing or wrong, and only a walk through the lines can say where.
+    entries = [_entry(f"{name}, line {n}", pair) for n, _, pairs in rows for pair in pairs.split()]
+    indices, values = np.reshape(entries, (-1, 2)).T
+    return indices.astype(np.int32), values
 
 
-def _blame_line(block: list[_Line], name: str) -> None:
-    for line in block:
-        for pair in line.pairs.split():
-            index, _, value = pair.partition(":")
-            limits.check_features(f"{name}, line {line.number}", float(index))
-            try:
-                float(value)
-            except ValueError:
-                raise DataError(
-                    f"{name}, line {line.number}, feature {index}: {quote(value)} is not a "
-                    "number; write it like 0.5, with spaces between the features"
-                ) from None
+def _entry(where: str, pair: str) -> tuple[float, float]:
+    if not re.fullmatch(r"\d+:[^:_]+", pair):
+        raise DataError(
+            f"{where}: {quote(pair)} is not index:value; write the line like `1 3:0.5 7:2`, or "
+            "start it with # to skip it"
+        )
+    index, text = pair.split(":")
+    limits.check_features(where, float(index))
+    if (value := parse_number(text, None)) is None:
+        raise DataError(
+            f"{where}, feature {index}: {quote(text)} is not a number; write it like 0.5, with "
+            "spaces between the features"
+        )
+    return float(index), value
 
 
 def _refuse_repeats(X: csr_array, origin: Origin, first_index: int) -> None:

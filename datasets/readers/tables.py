@@ -1,236 +1,211 @@
-"""From a Table to a Dataset: choose the label and the features, and refuse what is not numbers."""
+"""From a Table to a Dataset: give each column its role, and stack the features."""
 
-import re
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmbench._problem.memory import require_memory
 from svmbench.datasets.dataset import (
     DataError,
     Dataset,
     Floats,
+    Indices,
+    Mask,
     ReadOptions,
+    Schema,
+    SourceColumn,
     Task,
     counted,
-    summarise,
+    listing,
 )
-from svmbench.datasets.readers.columns import Column, Mask, Origin, Table, listing
-from svmbench.datasets.readers.labels import encode, find_label
-from svmbench.datasets.readers.spelling import PLACEHOLDERS, fold, kind_of, quote
+from svmbench.datasets.readers import advice, limits
+from svmbench.datasets.readers.columns import Column, Table, complete_rows
+from svmbench.datasets.readers.labels import LABEL_NAMES, Label, find_label, labelled, named_label
+from svmbench.datasets.readers.spelling import PLACEHOLDERS, fold, index_of
 
-_ID_NAME = re.compile(r"(?i:(.*[ _.-])?id|id[ _.-].*|index|idx|row|#|no\.?)|.*[a-z]I[dD]")
-_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
-_OPTIONS_SUGGESTED = 30
+_ROWS_AT_ONCE = 2_000  # so that the rows being filled stay in the processor's cache
 
 
-def table_to_dataset(table: Table, task: Task, options: ReadOptions) -> Dataset:
+@dataclass(frozen=True)
+class _Roles:
+    """`categories` has the one-hot columns, with their values if a schema fixes those."""
+
+    features: list[Column]
+    categories: dict[Column, tuple[str, ...]]
+    label: Column | None
+    weight: Column | None = None
+    dropped: Sequence[Column] = ()
+    warnings: Sequence[str] = ()
+
+
+def table_to_dataset(
+    table: Table, label: Label | None, task: Task, options: ReadOptions, schema: Schema | None
+) -> Dataset:
+    """`label` is from a second file."""
+    origin = table.origin
+    roles = _stored(table, schema) if schema else _chosen(table, task, options, label is not None)
+    label = Label(roles.label, origin) if roles.label else label
+    needed = [(column, origin) for column in (*roles.features, roles.weight) if column]
+    if label and task != "one-class":
+        needed.append((label.column, label.origin))
+    keep = complete_rows(needed, len(origin.numbers), options)
+
+    warnings, encoded = [*table.warnings, *roles.warnings], {}
+    for column, known in roles.categories.items():
+        names, codes = column.take(keep).categories()
+        places = [index_of(name, known) for name in names] if known else []
+        if unseen := [name for name, place in zip(names, places, strict=False) if place is None]:
+            warnings.append(
+                f"{origin.name}, {column}: {listing(unseen, 4)} did not occur in the training "
+                "data, and so counts as none of its categories"
+            )
+        if known:
+            codes = np.array([-1 if place is None else place for place in places])[codes]
+        encoded[column] = (known or names, codes)
+    X, feature_names = _stack(roles.features, encoded, keep, origin.name)
+
+    notes = [*table.notes, *([f"weights are {roles.weight}"] if roles.weight else [])]
+    notes += [f"left out {listing(roles.dropped, 4)}"] if roles.dropped else []
+    features = {column.position: encoded.get(column, ((),))[0] for column in roles.features}
+    columns = tuple(
+        SourceColumn(column.name, "feature", features[column.position])
+        if column.position in features
+        else SourceColumn(column.name, "label" if column is roles.label else "unused")
+        for column in table.without(())
+    )
+    return replace(
+        labelled(origin.name, X, label, keep, task, notes, table.n_ragged),
+        feature_names=feature_names,
+        warnings=tuple(warnings),
+        sample_weight=roles.weight.numbers[keep] if roles.weight else None,
+        schema=schema or Schema(X.shape[1], columns),
+    )
+
+
+def _chosen(table: Table, task: Task, options: ReadOptions, has_labels: bool) -> _Roles:
+    """The roles that the options give, and the likely ones for the other columns."""
     name = table.origin.name
-    dropped = [table.find(wanted, "--drop") for wanted in options.drop]
-    one_hot = [table.find(wanted, "--one-hot") for wanted in options.one_hot]
-    label = None if options.label is None else table.find(options.label, "--label")
-    chosen = [*dict.fromkeys(dropped), *dict.fromkeys(one_hot), *([label] if label else [])]
+    has_column_all = any(fold(column.name) == "all" for column in table.columns)
+    named = [wanted for wanted in options.one_hot if fold(wanted) != "all" or has_column_all]
+    one_hot = list(dict.fromkeys(table.find(wanted, "--one-hot") for wanted in named))
+    dropped = list(dict.fromkeys(table.find(wanted, "--drop") for wanted in options.drop))
+    label = None if options.label is None or has_labels else table.find(options.label, "--label")
+    weight = None if options.weight is None else table.find(options.weight, "--weight")
+    chosen = [column for column in (*dropped, *one_hot, label, weight) if column]
     if twice := [column for column in chosen if chosen.count(column) > 1]:
-        raise DataError(f"{name}: give {twice[0]} to only one of --label, --drop and --one-hot")
+        raise DataError(
+            f"{name}: give {twice[0]} to only one of --label, --weight, --drop and --one-hot"
+        )
 
-    dropped += [column for column in _index_columns(table) if column not in chosen]
-    columns = [c for c in table.columns if c not in dropped and (c.name or not c.is_missing.all())]
-    _refuse_empty(table, [c for c in columns if c is not label or task != "one-class"])
-    guessed = label is None
+    dropped += [column for column in table.index_columns if column not in chosen]
+    columns = [column for column in table.without(dropped) if column is not weight]
+    guessed = label is None and not has_labels
     free = [column for column in columns if column not in one_hot]
+    # An empty column is a feature to drop, unless the labels should be in it.
+    suspects = [c for c in free if c is free[-1] or fold(c.name) in LABEL_NAMES] if guessed else []
+    advice.refuse_empty(table, [label] if label and task != "one-class" else suspects)
     if guessed and free and len(columns) > 1:
-        label = find_label(table, free, task, options.positive)
+        hint = options.classes[0] if options.classes else options.positive
+        label = find_label(table, [c for c in free if not c.is_missing.all()], task, hint)
     features = [column for column in columns if column is not label]
-    if not features or (label is None and task != "one-class"):
+    if not features or not (label or has_labels or task == "one-class"):
         raise DataError(
             f"{name} has {counted(len(columns), 'usable column')}, but needs features and a "
             "label; separate the cells with commas, semicolons, tabs or spaces, and check --drop"
         )
 
-    warnings = (*table.warnings, *_id_warnings(table, [c for c in features if c not in one_hot]))
-    warnings += _total_warnings(table)
+    warnings = advice.id_warnings(table, [c for c in features if c not in one_hot])
+    warnings += advice.total_warnings(table)
     if guessed and not (label and label.name):
-        warnings += _label_doubts(table, label, features, task)
+        warnings += advice.label_doubts(table, label, features, task)
     features = [column if column in one_hot else _as_numbers(column) for column in features]
-    _refuse_text(table, [column for column in features if column not in one_hot], guessed)
-    needed = features if label is None or task == "one-class" else [*features, label]
-    keep = complete_rows(needed, table.origin, options)
-    labels = encode(label and label.take(keep), table.origin.take(keep), task, options.positive)
-    X, feature_names = _stack(features, one_hot, keep, name)
-
-    notes = [*labels.notes, *table.notes, *dropped_rows(keep, table.n_ragged)]
-    if dropped:
-        notes.append(f"left out {listing(list(dict.fromkeys(dropped)), 4)}")
-    summary = summarise(name, X, *notes)
-    return Dataset(name, X, labels.y, feature_names, labels.classes, summary, warnings)
+    if len(named) < len(options.one_hot):
+        found = [c for c in features if c not in one_hot and advice.is_categorical(c)]
+        warnings += advice.category_doubts(table, found)
+        one_hot += found
+    advice.require_numbers(table, features, one_hot, label, options)
+    if weight:
+        advice.require_weights(table, weight := _as_numbers(weight))
+    return _Roles(features, dict.fromkeys(one_hot, ()), label, weight, dropped, warnings)
 
 
-def complete_rows(columns: list[Column], origin: Origin, options: ReadOptions) -> Mask:
-    """The rows with a finite value in every column. Others are an error, unless dropped."""
-    incomplete = np.zeros(len(origin.numbers), dtype=bool)
-    for column in columns:
-        incomplete |= column.is_missing
-    if not incomplete.any() or (options.missing == "drop" and not incomplete.all()):
-        return ~incomplete
-    row = incomplete.argmax()
-    column = next(column for column in columns if column.is_missing[row])
-    fault = "infinite" if np.isinf(column.numbers[row]) else "missing"
-    remedy = f"add --missing drop to leave out {counted(int(incomplete.sum()), 'such row')}"
-    if incomplete.all():
-        worst = max(columns, key=lambda column: int(column.is_missing.sum()))
-        remedy = "since no row is complete, --drop the emptiest columns"
-        remedy += f", starting with --drop {worst.position}" if worst.position else ""
-    raise DataError(f"{origin.at(row)}, {column}: the value is {fault}; correct it, or {remedy}")
+def _stored(table: Table, schema: Schema) -> _Roles:
+    """The schema's roles: by name if both sides have names, and otherwise by position."""
+    name, wanted, columns = table.origin.name, list(schema.columns), table.without(())
+    if not wanted:
+        columns = table.without(table.index_columns)
+        numbers = range(schema.first_index, schema.first_index + schema.n_features)
+        wanted = [SourceColumn("", "unused" if j in schema.dropped else "feature") for j in numbers]
+        if (label := named_label(table, columns)) or len(columns) > len(wanted):
+            label = label or columns[-1]
+            columns = [*(column for column in columns if column is not label), label]
+            wanted.append(SourceColumn("", "label"))
 
-
-def dropped_rows(keep: Mask, n_ragged: int = 0) -> list[str]:
-    """A note for the summary, if rows were dropped."""
-    n_dropped = int(np.count_nonzero(~keep)) + n_ragged
-    return [f"dropped {counted(n_dropped, 'incomplete row')}"] if n_dropped else []
-
-
-def _index_columns(table: Table) -> list[Column]:
-    """The row labels that pandas and R write as leading columns without a name."""
-    found = []
-    if any(column.name for column in table.columns):
-        for column in table.columns[:-1]:
-            unnamed = re.fullmatch(r"|unnamed: 0(\.\d+)?", fold(column.name))
-            labels = column.is_whole and column.n_distinct >= min(3, len(column.numbers))
-            if (unnamed and labels) or (fold(column.name) == "index" and _counts_up(column)):
-                found.append(column)
-            elif not column.is_missing.all():
-                break
-    return found
-
-
-def _counts_up(column: Column) -> bool:
-    return bool(np.all(np.diff(column.numbers) == 1))
-
-
-def _id_warnings(table: Table, features: list[Column]) -> list[str]:
-    def looks_like_id(column: Column) -> bool:
-        n = len(column.numbers)
-        if _ID_NAME.fullmatch(column.name):
-            return column.is_whole and column.n_distinct > n / 2
-        if n >= 20 and column.position == 1:
-            return column.is_whole and column.n_distinct >= 0.9 * n
-        return n >= 20 and _counts_up(column)
-
-    return [
-        f"{table.origin.name}: {column} looks like an id, not a feature; "
-        f"leave it out with {table.option('--drop', column)}"
-        for column in features
-        if looks_like_id(column)
-    ][:3]
-
-
-def _total_warnings(table: Table) -> tuple[str, ...]:
-    for column in table.columns:
-        word = "" if column.words is None else column.words[-1]
-        if _TOTAL.fullmatch(word) and np.count_nonzero(column.words == word) == 1:
-            where = table.origin.at(-1)
-            return (f"{where}: {quote(word)} looks like a summary of the rows; if so, delete it",)
-    return ()
-
-
-def _label_doubts(
-    table: Table, label: Column | None, features: list[Column], task: Task
-) -> tuple[str, ...]:
-    """A warning if a column that is read as a feature stands where labels usually do."""
-    if task == "one-class" and features[-1].n_distinct == 2 < len(features[-1].numbers):
-        suspect = features[-1]
-    elif task == "classification" and label and not label.is_text and features[0].n_distinct == 2:
-        suspect = features[0]
+    features = [source for source in wanted if source.role == "feature"]
+    same_names = [column.name for column in columns] == [source.name for source in wanted]
+    if all(s.name for s in features) and any(c.name for c in columns) and not same_names:
+        pairs = [(source, table.named(source.name)) for source in wanted if source.role != "unused"]
+        if absent := [s.name for s, found in pairs if s.role == "feature" and len(found) != 1]:
+            raise DataError(
+                f"{name} needs one column for each feature of the training data, but has none or "
+                f"several named {listing(absent)}; correct its header"
+            )
+        matched = {found[0]: source for source, found in pairs if len(found) == 1}
     else:
-        return ()
-    return (
-        f"{table.origin.name}: {suspect} has two values and was read as a feature; "
-        f"if it is the label, add {table.option('--label', suspect)}",
-    )
+        layouts = (wanted, [source for source in wanted if source.role != "label"], features)
+        layout = next((layout for layout in layouts if len(layout) == len(columns)), None)
+        if layout is None:
+            raise DataError(
+                f"{name} has {counted(len(columns), 'column')}, but the training data had "
+                f"{len(layouts[1]):,} besides the label; give it the same ones, in the same order"
+            )
+        matched = dict(zip(columns, layout, strict=True))
+
+    labels = [c for c, s in matched.items() if s.role == "label" and not c.is_missing.all()]
+    categories = {c: s.categories for c, s in matched.items() if s.categories}
+    found = [
+        c if s.categories else _as_numbers(c) for c, s in matched.items() if s.role == "feature"
+    ]
+    for column in found:
+        if column.words is not None and column not in categories:
+            raise DataError(
+                f"{advice.first_word(table, column)} is not a number, as this column's values "
+                "were in the training data; correct it"
+            )
+    return _Roles(found, categories, labels[0] if labels else None)
 
 
 def _as_numbers(column: Column) -> Column:
     """The column, with dashes and the like as missing values if they are its only words."""
-    if column.words is None or not np.isfinite(column.numbers).any():
+    if column.words is None or column.declared or not np.isfinite(column.numbers).any():
         return column
     placeholders = all(fold(word) in PLACEHOLDERS for word in set(column.words) - {""})
     return replace(column, words=None) if placeholders else column
 
 
-def _refuse_empty(table: Table, columns: list[Column]) -> None:
-    if empty := [column for column in columns if column.is_missing.all()]:
-        drops = " ".join(table.option("--drop", column) for column in empty[:_OPTIONS_SUGGESTED])
-        raise DataError(
-            f"{table.origin.name}: there are no values in {listing(empty, 4)}; "
-            f"fill them in, or add {drops}"
-        )
-
-
-def _refuse_text(table: Table, features: list[Column], label_was_guessed: bool) -> None:
-    worded = [column for column in features if column.words is not None]
-    if not worded:
-        return
-    column = next((column for column in worded if not _is_categorical(column)), worded[0])
-    assert column.words is not None
-    row = column.is_word.argmax()
-    word, drop = column.words[row], table.option("--drop", column)
-    where = f"{table.origin.at(row)}, {column}: {quote(word)}"
-    if kind_of(word) == "number":
-        raise DataError(
-            f"{where} is ambiguous, as the file does not keep to one clear decimal mark; "
-            "save it with decimal points and no thousands separators"
-        )
-    if not _is_categorical(column) or _has_units(column):
-        raise DataError(
-            f"{where} is not a plain number; correct it, or empty it and add --missing drop, "
-            f"or add {drop} or {table.option('--one-hot', column)}"
-        )
-
-    # Names, dates and remarks tell a model nothing as categories.
-    def remedy(column: Column) -> str:
-        useful = 1 < column.n_distinct <= max(10, len(column.numbers) / 2)
-        return table.option("--one-hot" if useful else "--drop", column)
-
-    remedies = " ".join(map(remedy, worded[:_OPTIONS_SUGGESTED]))
-    if len(worded) > 1:
-        others = f"like {counted(len(worded) - 1, 'other column')}"
-        raise DataError(f"{where} is text, {others}; --one-hot or --drop each, as in {remedies}")
-    other = table.option("--one-hot", column) if remedies == drop else drop
-    could_be_label = label_was_guessed and column.n_distinct == 2
-    as_label = f", or {table.option('--label', column)} if it is the label" * could_be_label
-    raise DataError(f"{where} is text, not a number; add {remedies} (or {other}){as_label}")
-
-
-def _has_units(column: Column) -> bool:
-    """Whether the cells are like "3.5 kg", which --one-hot would turn into nonsense."""
-    assert column.words is not None
-    words = column.words[column.is_word][:100]
-    return column.n_distinct > 10 and all(re.fullmatch(r"-?[\d.,]+ ?\D+", w) for w in words)
-
-
-def _is_categorical(column: Column) -> bool:
-    assert column.words is not None
-    return column.is_text and kind_of(column.words[column.is_word.argmax()]) == "word"
-
-
 def _stack(
-    features: list[Column], one_hot: list[Column], keep: Mask, name: str
+    features: list[Column],
+    encoded: dict[Column, tuple[tuple[str, ...], Indices]],
+    keep: Mask,
+    name: str,
 ) -> tuple[Floats, tuple[str, ...]]:
-    """X and the names of its columns. Each --one-hot column becomes a 0/1 column per value."""
-    categories = {column: column.take(keep).categories() for column in one_hot}
-    n = int(keep.sum())
-    d = sum(len(categories[column].names) if column in categories else 1 for column in features)
-    require_memory(
-        8 * n * d, f"{name} at {n:,} × {d:,}", "--drop columns, or save fewer rows", DataError
-    )
-    X = np.zeros((n, d))
+    """X and the names of its columns. Each encoded column becomes a 0/1 column per value."""
     names: list[str] = []
+    starts = []
     for column in features:
         title = column.name or f"column {column.position}"
-        if column in categories:
-            X[np.arange(n), len(names) + categories[column].codes] = 1.0
-            names += [f"{title}={value}" for value in categories[column].names]
+        starts.append(len(names))
+        names += [f"{title}={v}" for v in encoded[column][0]] if column in encoded else [title]
+    n, d = int(keep.sum()), len(names)
+    limits.check_memory(f"{name} at {n:,} × {d:,}", n * d, "--drop columns, or save fewer rows")
+    X, numeric = np.zeros((n, d)), []
+    for column, start in zip(features, starts, strict=True):
+        if column in encoded:
+            rows = np.flatnonzero((codes := encoded[column][1]) >= 0)
+            X[rows, start + codes[rows]] = 1.0
         else:
-            X[:, len(names)] = column.numbers[keep]
-            names.append(title)
+            numeric.append((start, column.numbers if n == len(keep) else column.numbers[keep]))
+    for first in range(0, n, _ROWS_AT_ONCE):
+        for start, numbers in numeric:
+            X[first : first + _ROWS_AT_ONCE, start] = numbers[first : first + _ROWS_AT_ONCE]
     return X, tuple(names)

@@ -4,6 +4,7 @@ Every module here imports NumPy and the solvers inside its functions, so that `-
 """
 
 import io
+import shlex
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -59,6 +60,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message = _explain(error)
         if message is None:
             raise
+        if flags := getattr(error, "flags", ""):
+            typed = shlex.join(sys.argv[1:] if arguments is None else arguments)
+            message += f"; the whole command is: svmbench {typed} {flags}"
         say("error: " + " ".join(line.strip() for line in message.splitlines()))
         return BAD_INPUT
 

@@ -43,10 +43,10 @@ def _label_and_weight(entry: str) -> tuple[str, float]:
 
 def _side(label: str, classes: tuple[str, str]) -> int:
     """0 for the negative class, 1 for the positive. Yes is yes, and +1 is 1.0."""
-    for side, name in enumerate(classes):
-        number = _number(name)
-        if label.casefold() == name.casefold() or (number is not None and number == _number(label)):
-            return side
+    from svmbench.datasets.readers.spelling import index_of
+
+    if (side := index_of(label, classes)) is not None:
+        return side
     raise typer.TyperException(
         f"--class-weight names {label!r}, which is no class; use {classes[0]!r} or {classes[1]!r}"
     )

@@ -81,18 +81,27 @@ class Options:
     label: Annotated[
         str | None, _option("--label", "COL", "The label column: a name, or a number from 1.")
     ] = None
+    labels: Annotated[
+        str | None, _option("--labels", "FILE", "A second file, with a label for each row.")
+    ] = None
+    weight: Annotated[
+        str | None, _option("--weight", "COL", "A column of factors on each row's C.")
+    ] = None
     drop: Annotated[
         list[str] | None, _option("--drop", "COL", "Leave a column out (repeatable).")
     ] = None
     positive: Annotated[
         str | None, _option("--positive", "VALUE", "The label that is +1; all others are -1.")
     ] = None
+    classes: Annotated[
+        str | None, _option("--classes", "A,B", "Keep only the rows of these classes.")
+    ] = None
     missing: Annotated[
         Literal["drop"] | None, _option("--missing", "drop", "Leave out rows with a missing value.")
     ] = None
     one_hot: Annotated[
         list[str] | None,
-        _option("--one-hot", "COL", "Make a 0/1 feature of each value in a column (repeatable)."),
+        _option("--one-hot", "COL", "Make a 0/1 feature of each value (repeatable); or all."),
     ] = None
     scale: Annotated[
         Literal["none", "standard", "minmax"] | None,
@@ -129,6 +138,7 @@ class Options:
     def apply(self, recipe: "Recipe") -> "Recipe":
         """The recipe with each option that was given in place of its own value."""
         from svmbench._problem import Gaussian
+        from svmbench.datasets.dataset import split_classes
 
         read = _replace_given(
             recipe.read,
@@ -137,6 +147,9 @@ class Options:
             positive=self.positive,
             missing=self.missing,
             one_hot=tuple(self.one_hot) if self.one_hot else None,
+            labels=self.labels,
+            weight=self.weight,
+            classes=None if self.classes is None else split_classes(self.classes),
         )
         recipe = _replace_given(
             recipe,
@@ -240,6 +253,10 @@ class Options:
             (
                 self.positive is not None and self.task == "regression",
                 "the regression task has no classes; drop --positive",
+            ),
+            (
+                self.classes is not None and self.task not in (None, "classification"),
+                f"the {self.task} task has no classes; drop --classes",
             ),
             (
                 self.class_weight and self._cost == math.inf,

@@ -81,7 +81,8 @@ def _read(data: str, size: int | None, options: Options) -> "Prepared":
         with spinner(f"reading {data}"):
             return prepare(options.recipe(data, size))
     except DataError as error:  # whose remedies name the flag of `run`
-        raise DataError(str(error).replace("--sizes", "--size")) from None
+        error.args = (str(error).replace("--sizes", "--size"),)
+        raise
 
 
 def _with_own_choice(

@@ -16,11 +16,13 @@ from svmbench._problem import Gaussian, InputError, Settings, Task
 from svmbench._recipe import Recipe
 from svmbench._registry import is_plugin, solver_names
 from svmbench.datasets import ReadOptions, Scale
+from svmbench.datasets.dataset import split_classes
 
 FORMAT_VERSION = 1
 
 Item = TypeVar("Item")
 _listed = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+_split = BeforeValidator(lambda v: list(split_classes(v)) if isinstance(v, str) else v)
 Values = Annotated[list[Item], _listed, Field(min_length=1)]
 Names = Annotated[list[Item], _listed]
 Count = Annotated[int, Field(gt=0)]
@@ -67,8 +69,11 @@ class _GridKeys(BaseModel):
     scale: Scale | None = None
     holdout: Annotated[float, Field(ge=0, lt=1)] = 0.0
     label: Text | None = None
+    labels: str | None = None
+    weight: Text | None = None
     drop: Names[Text] = []
     positive: Text | None = None
+    classes: Annotated[list[Text], _split] = []
     missing: Literal["error", "drop"] = "error"
     one_hot: Names[Text] = []
 
@@ -148,7 +153,14 @@ def _recipes(keys: _GridKeys, folder: Path, place: str) -> Iterable[Recipe]:
             scale=keys.scale,
             holdout=keys.holdout,
             read=ReadOptions(
-                keys.label, tuple(keys.drop), keys.positive, keys.missing, tuple(keys.one_hot)
+                label=keys.label,
+                drop=tuple(keys.drop),
+                positive=keys.positive,
+                missing=keys.missing,
+                one_hot=tuple(keys.one_hot),
+                labels=keys.labels and _beside(folder, keys.labels),
+                weight=keys.weight,
+                classes=tuple(keys.classes),
             ),
         )
 

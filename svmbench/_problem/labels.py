@@ -1,6 +1,6 @@
 """Two class labels of any type, as −1 and +1."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -24,11 +24,16 @@ def encode_labels(y: Any, n_rows: int) -> tuple[Floats, tuple[Any, Any]]:
         raise InputError(
             f"y holds {len(distinct)} classes; reduce them to two, or choose the regression task"
         )
-    try:
-        negative, positive = sorted(distinct, key=lambda label: (float(label), str(label)))
-    except (TypeError, ValueError):
-        negative, positive = sorted(distinct, key=lambda label: (str(label).casefold(), str(label)))
+    negative, positive = in_order(distinct)
     return np.where(labels == positive, 1.0, -1.0), (negative, positive)
+
+
+def in_order(labels: Collection[Any]) -> list[Any]:
+    """Numerically if all are numbers, and otherwise ignoring case."""
+    try:
+        return sorted(labels, key=lambda label: (float(label), str(label)))
+    except (TypeError, ValueError):
+        return sorted(labels, key=lambda label: (str(label).casefold(), str(label)))
 
 
 def class_weight_per_row(class_weight: Any, y: Floats, classes: tuple[Any, Any]) -> Floats:
