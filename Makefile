@@ -20,7 +20,7 @@ lint: $(INSTALLED)  ## ruff on all code, strict mypy on the source
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-package: $(INSTALLED)  ## install from the wheel and from git, and run outside the checkout
+package: $(INSTALLED)  ## install from git and from a wheel, and prove the lowest versions
 	.ci/check-package $(BIN)/python
 
 publish: $(INSTALLED)  ## run the standard and large suites into results/

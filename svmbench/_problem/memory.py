@@ -1,5 +1,12 @@
 """Refusing, before allocating, what will not fit."""
 
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
 import psutil
 
 from svmbench._problem.errors import UnsupportedError
@@ -24,5 +31,44 @@ def require_memory(
         )
 
 
+@cache
+def total_bytes(root: Path = Path("/")) -> int:
+    """The machine's memory, or the limit of the container or the job that this process is in."""
+    return min([psutil.virtual_memory().total, *_cgroup_limits(root)])
+
+
 def _usable_bytes() -> float:
-    return _USABLE_SHARE * psutil.virtual_memory().total
+    return _USABLE_SHARE * min(total_bytes(), _address_space_left())
+
+
+def _cgroup_limits(root: Path) -> Iterator[int]:
+    """Of this process's control group and each one above it, since Linux enforces them all."""
+    try:
+        memberships = (root / "proc/self/cgroup").read_text().splitlines()
+    except OSError:
+        return
+    for membership in memberships:
+        _, controllers, path = membership.split(":", 2)
+        if not controllers:  # version 2
+            mount, file = root / "sys/fs/cgroup", "memory.max"
+        elif "memory" in controllers.split(","):  # version 1
+            mount, file = root / "sys/fs/cgroup/memory", "memory.limit_in_bytes"
+        else:
+            continue
+        group = Path(path.lstrip("/"))
+        for folder in (group, *group.parents):
+            # A container sees only some of the folders, and "max" means no limit.
+            with suppress(OSError, ValueError):
+                yield int((mount / folder / file).read_text())
+
+
+def _address_space_left() -> float:
+    """Under `ulimit -v`, which also counts what the libraries have mapped and never used."""
+    if sys.platform != "linux":
+        return math.inf
+    import resource
+
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if limit == resource.RLIM_INFINITY:
+        return math.inf
+    return max(limit - psutil.Process().memory_info().vms, 0)

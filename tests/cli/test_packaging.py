@@ -1,5 +1,7 @@
 """What pyproject.toml and pins.txt must say. .ci/check-package tests the real installs."""
 
+import subprocess
+import sys
 import tomllib
 from fnmatch import fnmatch
 from pathlib import Path
@@ -39,3 +41,9 @@ def test_every_dependency_is_pinned_within_its_range():
     for requirement in map(Requirement, PROJECT["project"]["dependencies"] + wanted):
         if requirement.name != "svmbench":
             assert pins[canonicalize_name(requirement.name)] in requirement.specifier, requirement
+
+
+def test_the_package_check_installs_the_floor_of_every_dependency():
+    printed = subprocess.check_output([sys.executable, ROOT / ".ci/lowest-versions"], text=True)
+    floors = {line.replace(">=", "==") for line in PROJECT["project"]["dependencies"]}
+    assert floors < set(printed.splitlines())

@@ -134,6 +134,22 @@ def test_a_solver_gets_the_threads_asked_for(worker, threads):
     assert worker.attempt(PAIR, str(UNRULY), settings).solution.iterations == threads
 
 
+def test_apples_blas_is_held_to_one_thread(tmp_path, monkeypatch):
+    monkeypatch.setenv("VECLIB_MAXIMUM_THREADS", "8")
+    (tmp_path / "mine.py").write_text(
+        "import os, svmbench\n"
+        "INFO, solve = svmbench.SolverInfo(note=os.environ['VECLIB_MAXIMUM_THREADS']), print\n"
+    )
+    with Worker() as worker:
+        assert worker.describe(str(tmp_path / "mine.py")).note == "1"
+
+
+def test_a_solver_is_stopped_short_of_a_containers_limit(monkeypatch):
+    monkeypatch.setattr(process, "total_bytes", lambda: process._own_bytes() + 200 * 2**20)
+    with Worker() as worker:
+        assert "out of memory: stopped at" in attempt(worker, "hog").reason
+
+
 def test_an_answer_without_alpha_is_judged_against_the_reference(worker):
     judged = attempt(worker, "no_alpha")
     assert judged.status == "certified"

@@ -28,6 +28,7 @@ from svmbench._harness.isolation.messages import (
     send,
 )
 from svmbench._problem import Problem
+from svmbench._problem.memory import total_bytes
 
 # No time limit covers these, but a hang in them must still end. They are processor time.
 _LOADING_SECONDS = 60.0
@@ -49,7 +50,7 @@ class SolverProcess:
     def __init__(self, memory_limit_mb: float | None, heartbeat: Callable[[], None]) -> None:
         self._memory_limit_mb = memory_limit_mb
         self._heartbeat = heartbeat
-        self._machine_bytes = _MACHINE_SHARE * psutil.virtual_memory().total
+        self._machine_bytes = _MACHINE_SHARE * (total_bytes() - _own_bytes())
         self._problem: Problem | None = None
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-m", "svmbench._harness.isolation"],
@@ -168,10 +169,17 @@ def over_memory_limit(limit_mb: float) -> Failure:
     return Failure("error", reason)
 
 
+def _own_bytes() -> int:
+    """What the harness holds, which counts against the same limit as the solver's memory."""
+    used = psutil.Process().memory_info()
+    return used.rss - getattr(used, "shared", 0)
+
+
 def _environment() -> dict[str, str]:
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
     # Dask sets this for its workers. It makes every large temporary array cost page faults.
     environment.pop("MALLOC_TRIM_THRESHOLD_", None)
+    environment["VECLIB_MAXIMUM_THREADS"] = "1"  # Apple's BLAS, which threadpoolctl cannot reach
     # A library loaded in mid-solve would start a thread per core. `Solver.solve` raises the count.
     return environment | {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 

@@ -13,8 +13,11 @@ import json
 import math
 import runpy
 import shutil
+import signal
+import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +55,8 @@ LABELS = ["no", "no", "yes", "yes"]
 CLOUD = np.column_stack([np.sin(np.arange(40.0)), np.cos(1.7 * np.arange(40.0))])
 HEIGHTS = CLOUD @ [1.0, -0.5] + 0.5 * np.sin(5.3 * np.arange(40.0))
 SIDES = np.where(HEIGHTS > 0, 1, -1)
+
+TABLE = "table.csv --label grade --positive pass --missing drop --drop id --one-hot site"
 
 
 def close(actual, expected, tolerance=1e-4):
@@ -100,6 +105,29 @@ def write_data():
     np.savetxt("cloud.csv", np.c_[CLOUD, SIDES], delimiter=",", header="a,b,y", comments="")
     np.savetxt("heights.csv", np.c_[CLOUD, HEIGHTS], delimiter=",", header="a,b,y", comments="")
     Path("line.csv").write_text("a,b,y\n0,0,no\n1,0,no\n3,0,yes\n5,0,yes\n")
+
+
+def cloud(X=CLOUD, **arguments):
+    return Problem(X, SIDES, **arguments)
+
+
+def every_option():
+    """Command lines that use each option of the problem between them, and what each means."""
+    standard = (CLOUD - CLOUD.mean(0)) / CLOUD.std(0)
+    return {
+        "cloud.csv --lambda 4 --kernel poly --degree 2 --coef0 3 --kernel-gamma 2": cloud(
+            C=0.25, kernel=Polynomial(2, 2, 3)
+        ),
+        "cloud.csv -C 4 --features landmarks --sigma 2 --class-weight 1=3 --scale standard": cloud(
+            Gaussian(2).matrix(standard, standard), C=4, class_weight={1: 3}
+        ),
+        "heights.csv --task regression --epsilon 0.3": Problem(
+            CLOUD, HEIGHTS, task="regression", epsilon=0.3
+        ),
+        "cloud.csv --drop y --task one-class --nu 0.2 --sigma 1": Problem(
+            CLOUD, task="one-class", nu=0.2, kernel=Gaussian(1)
+        ),
+    }
 
 
 def problems():
@@ -265,6 +293,7 @@ def plug_ins():
 
     check_solver(solver=runpy.run_path("plain.py")["solve"], time_limit=AMPLE)
     raised(AssertionError, check_solver, flipped, time_limit=AMPLE)
+    check_solver("declared.py", time_limit=AMPLE)
 
 
 def comparisons():
@@ -280,6 +309,8 @@ def comparisons():
     hard = Problem(LINE, LABELS, math.inf)
     refused = compare(problem=hard, solvers="plain.py", settings=settings)
     assert list(refused["status"]) == ["unsupported"]
+    everyone = compare(problem, settings=Settings(1e-2, AMPLE)).set_index("solver")
+    assert set(everyone.loc[SOLVERS, "status"]) == {"certified"}
 
 
 def solve_command():
@@ -299,47 +330,24 @@ def solve_command():
     counts = "n_samples", "n_features", "n_support", "n_free", "n_bounded"
     assert [found[key] for key in counts] == [4, 2, 2, 2, 0] and found["seconds"] >= 0
 
-    def cloud(X=CLOUD, **arguments):
-        return Problem(X, SIDES, **arguments)
-
-    spread = (CLOUD - CLOUD.mean(0)) / CLOUD.std(0)
-    for line, problem in {
-        "cloud.csv -C 4": cloud(C=4),
-        "cloud.csv --lambda 4 --kernel linear": cloud(C=0.25),
-        "cloud.csv --kernel gaussian --sigma 2": cloud(kernel=Gaussian(2)),
-        "cloud.csv --kernel rbf": cloud(kernel=Gaussian(kernel_gamma=0.5)),
-        "cloud.csv --kernel-gamma 3": cloud(kernel=Gaussian(kernel_gamma=3)),
-        "cloud.csv --kernel polynomial": cloud(kernel=Polynomial(3, 0.5, 1)),
-        "cloud.csv --kernel poly --degree 2 --coef0 3": cloud(kernel=Polynomial(2, 0.5, 3)),
-        "cloud.csv --features paraboloid": cloud(np.c_[CLOUD, (CLOUD**2).sum(1)]),
-        "cloud.csv --features landmarks --sigma 2": cloud(Gaussian(2).matrix(CLOUD, CLOUD)),
-        "cloud.csv --class-weight 1=3 --class-weight -1=2": cloud(class_weight={1: 3, -1: 2}),
-        "cloud.csv --class-weight balanced": cloud(class_weight="balanced"),
-        "cloud.csv --scale standard": cloud(spread),
-        "cloud.csv --scale none --task classification --label 3 --drop a": cloud(CLOUD[:, 1:]),
-        "heights.csv --task regression --epsilon 0.3": Problem(
-            CLOUD, HEIGHTS, task="regression", epsilon=0.3
-        ),
-        "cloud.csv --drop y --task one-class --nu 0.2 --sigma 1": Problem(
-            CLOUD, task="one-class", nu=0.2, kernel=Gaussian(1)
-        ),
-    }.items():
+    for line, problem in every_option().items():
         found = answer(line)
         assert found["status"] == "certified", line
         assert_allclose(found["objective"], solved(problem)[1].objective, 1e-5, err_msg=line)
 
-    table = "table.csv --label grade --positive pass --missing drop --drop id --one-hot site"
-    found = answer(table + " --scale minmax")
+    found = answer(TABLE + " --scale minmax")
     assert (found["n_samples"], found["n_features"]) == (9, 5)
     close(found["objective"], 5.79612)
-    close(answer("iris")["objective"], 15.75987)
-    assert answer("blobs --size 30 --seed 1")["objective"] != answer("blobs --size 30")["objective"]
-    assert answer("iris --size 30")["n_samples"] == 30
-    close(answer("line.csv -C inf")["objective"], 0.5)
-    close(answer("line.csv --solver plain.py")["lower_bound"], 0.5)
+    Path("model.json").write_text(json.dumps(found))
+    command("certify", *TABLE.split(), "model.json", "--scale", "minmax")
+    assert "15.7598" in command("solve", "iris", "--time-limit", AMPLE)
 
+    close(answer("line.csv -C inf --plot plot.png")["objective"], 0.5)
+    close(answer("line.csv --solver plain.py --plot plot.svg")["lower_bound"], 0.5)
+    found = answer("moons --size 30 --seed 1 --plot plot.pdf")
+    assert found["n_samples"] == 30
+    close(found["objective"], 7.22189)
     for suffix, mark in ("png", b"PNG"), ("svg", b"<svg"), ("pdf", b"%PDF"):
-        assert command("solve", "cloud.csv", "--plot", f"plot.{suffix}", "--time-limit", AMPLE)
         assert mark in Path(f"plot.{suffix}").read_bytes()[:500]
 
     proof = answer("cloud.csv --lambda 0", code=1)
@@ -350,22 +358,28 @@ def solve_command():
 
 
 def certify_and_check_commands():
-    Path("model.json").write_text(json.dumps(answer("cloud.csv -C 4")))
-    command("certify", "cloud.csv", "model.json", "-C", 4, "--time-limit", AMPLE)
-    command("certify", "cloud.csv", "model.json", "--time-limit", AMPLE, code=1)
+    meanings = every_option() | {
+        "cloud.csv --kernel gaussian --sigma 2": cloud(kernel=Gaussian(2)),
+        "cloud.csv --kernel rbf": cloud(kernel=Gaussian(kernel_gamma=0.5)),
+        "cloud.csv --kernel-gamma 3": cloud(kernel=Gaussian(kernel_gamma=3)),
+        "cloud.csv --kernel polynomial": cloud(kernel=Polynomial(3, 0.5, 1)),
+        "cloud.csv --features paraboloid": cloud(np.c_[CLOUD, (CLOUD**2).sum(1)]),
+        "cloud.csv --class-weight 1=3 --class-weight -1=2": cloud(class_weight={1: 3, -1: 2}),
+        "cloud.csv --class-weight balanced": cloud(class_weight="balanced"),
+        "cloud.csv --scale none --task classification --label 3 --drop a": cloud(CLOUD[:, 1:]),
+        "cloud.csv -C 4 --kernel linear": cloud(C=4),
+    }
+    for line, problem in meanings.items():
+        solution, _ = solved(problem)
+        keys = "weights" if problem.is_linear else "coef", "intercept", "alpha"
+        model = {key: np.asarray(getattr(solution, key)).tolist() for key in keys}
+        Path("model.json").write_text(json.dumps(model))
+        command("certify", *line.split(), "model.json", "--time-limit", AMPLE)
+    command("certify", "cloud.csv", "model.json", code=1)  # it was trained with another C
+
     Path("rough.json").write_text('{"weights": [1.1, 0], "intercept": -2.2}')
     command("certify", "line.csv", "rough.json", "--tol", 0.2, "--threads", 1, "--seed", 0)
     command("certify", "line.csv", "rough.json", code=1)
-    for line in (
-        "cloud.csv --lambda 2 --kernel poly --degree 2 --coef0 3 --kernel-gamma 2",
-        "cloud.csv --features landmarks --sigma 2 --class-weight balanced --scale standard",
-        "heights.csv --task regression --epsilon 0.3",
-        "cloud.csv --task one-class --nu 0.2 --sigma 1",
-        "table.csv --label grade --positive pass --missing drop --drop id --one-hot site",
-    ):
-        Path("model.json").write_text(json.dumps(answer(line)))
-        data, *options = line.split()
-        command("certify", data, "model.json", *options)
 
     Path("line.libsvm").write_text(
         "svm_type c_svc\nkernel_type linear\nnr_class 2\ntotal_sv 2\nrho 2\nlabel 1 -1\n"
@@ -408,7 +422,7 @@ def studies():
             for key in "status", "heldout_error", "solver_note", "formulation":
                 assert now[key] == then[key], (request, key)
 
-    command("report", "stored")
+    command("report", "stored", "--against", "stored")
     assert "declared.py" in Path("stored/report.md").read_text(encoding="utf-8")
     assert by_request("stored") == stored
 
@@ -423,30 +437,17 @@ def run_command():
     for suite in "quick", "features", "standard", "large":
         assert "smo" in command("run", "--suite", suite, "--solver", "smo", "--dry-run")
     assert command("run", "--dry-run")
-    for line in (
-        "cloud.csv --lambda 2 --kernel poly --degree 2 --coef0 3 --kernel-gamma 2",
-        "cloud.csv --features landmarks --sigma 2 --class-weight 1=2 --scale standard",
-        "heights.csv --task regression --epsilon 0.3",
-        "cloud.csv --task one-class --nu 0.2",
-        "table.csv --label grade --positive pass --missing drop --drop id --one-hot site",
-    ):
+    for line in *every_option(), TABLE, "iris blobs":
         assert "smo" in command("run", *line.split(), "--dry-run")
 
-    line = "run blobs cloud.csv --sizes 20,30 --solver smo --tol 1e-2 --tol 1e-4 -C 2 --seed 3"
+    line = "run blobs --sizes 20,30 --solver smo --tol 1e-2 --tol 1e-4 -C 2 --seed 3"
     line += f" --threads 1 --repeats 2 --memory-limit 4096 --time-limit {AMPLE}"
     command(*line.split())
     records = records_in("results/latest")
-    assert sorted((r["dataset"], r["n_samples"], r["tol"]) for r in records) == [
-        (data, size, tol)
-        for data in ("blobs", "cloud.csv")
-        for size in (20, 30)
-        for tol in (1e-4, 1e-2)
-    ]
-    assert {(r["status"], r["C"], r["seed"], r["repeats"]) for r in records} == {
-        ("certified", 2, 3, 2)
-    }
-    command(*line.split())
-    assert records_in("results/latest") == records  # resumed, and not measured again
+    cells = [(record["n_samples"], record["tol"]) for record in records]
+    assert sorted(cells) == [(20, 1e-4), (20, 1e-2), (30, 1e-4), (30, 1e-2)]
+    asked = {(r["status"], r["C"], r["seed"], r["repeats"]) for r in records}
+    assert asked == {("certified", 2, 3, 2)}
 
 
 def clusters():
@@ -454,6 +455,9 @@ def clusters():
 
     line = f"run line.csv --solver smo --tol 1e-6 --repeats 1 --time-limit {AMPLE}".split()
     command(*line, "--jobs", 2, "--out", "local")
+    measured = records_in("local")
+    command(*line, "--out", "local")
+    assert records_in("local") == measured  # resumed, and not measured again
     with LocalCluster(
         n_workers=1,
         threads_per_worker=1,
@@ -468,6 +472,35 @@ def clusters():
         close(record["objective"], 0.5)
 
 
+def interruption():
+    Path("waits.py").write_text(
+        "import pathlib, time\n"
+        "def solve(problem, settings):\n"
+        "    pathlib.Path(__file__).with_name('started').touch()\n"
+        "    time.sleep(3600)\n"
+    )
+    # A shell's background job ignores Ctrl-C, and its children would too.
+    script = "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    script += "runpy.run_module('svmbench', run_name='__main__')"
+    line = ["solve", "line.csv", "--solver", "waits.py", "--time-limit", str(AMPLE)]
+    with subprocess.Popen([sys.executable, "-c", script, *line]) as running:
+        while running.poll() is None and not Path("started").exists():
+            time.sleep(0.05)
+        running.send_signal(signal.SIGINT)
+        assert running.wait() == 130
+
+
+def benchmarks():
+    """The two options that the checkout adds to pytest."""
+    study, out = Path("one.toml").resolve(), Path("benched").resolve()
+    study.write_text('datasets = "cloud.csv"\nsolvers = "interior-point"\ntargets = 1e-6\n')
+    line = ["pytest", "--benchmark-only", f"--suite={study}", f"--out={out}", "-k", "cloud.csv"]
+    subprocess.run([sys.executable, "-P", "-m", *line], cwd=HERE.parents[2], check=True)
+    (record,) = records_in(out)
+    close(record["objective"], solved(Problem(CLOUD, SIDES))[1].objective)
+    assert record["status"] == "certified" and (out / "report.html").stat().st_size
+
+
 PARTS = [
     problems,
     solutions,
@@ -479,6 +512,8 @@ PARTS = [
     studies,
     run_command,
     clusters,
+    interruption,
+    benchmarks,
 ]
 
 
