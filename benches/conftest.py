@@ -86,4 +86,5 @@ def _grid(cell: Cell) -> Grid:
         time_limit=cell.settings.time_limit,
         repeats=cell.repeats,
         as_shipped=cell.as_shipped,
+        warm_start=cell.warm_start,
     )

@@ -1,47 +1,49 @@
 """Incremental subgradient descent on the hinge form, with no smoothing.
 
-    min ½‖ω‖² + C Σ max(0, 1 − yᵢ(ωᵀφ(xᵢ) + γ))
+    min P(ω, γ) = ½‖ω‖² + C Σ max(0, 1 − yᵢf(xᵢ)),    f(x) = ωᵀφ(x) + γ
 
-A subgradient in ω is ω − C Σ vᵢyᵢφ(xᵢ), where vᵢ is 1 if row i violates its margin and 0 if not.
-Steps from ω = 0 keep ω = Σ αᵢyᵢφ(xᵢ), so the subgradient splits into one part a row,
-(αᵢ − Cvᵢ)yᵢφ(xᵢ). An epoch steps along each part once, in random order:
+With vᵢ = 1 if row i violates its margin and 0 if not, a subgradient of P is
 
-    αᵢ ← αᵢ + η(Cvᵢ − αᵢ),    η = 2 / (epoch + 1)
+    in ω:  ω − C Σ vᵢyᵢφ(xᵢ)          in γ:  −C Σ vᵢyᵢ
 
-That makes αᵢ equal to C times the weighted share of epochs in which row i violated its margin:
-a dual point, and so a certificate. γ follows its own subgradient, with no penalty. The answer is
-a weighted average of the iterates. Other tasks use the terms of `Hinges`.
+Steps from ω = 0 keep ω = Σ αᵢyᵢφ(xᵢ), so the first is the sum of one part a row,
+(αᵢ − Cvᵢ)yᵢφ(xᵢ). An epoch steps against each part once, in random order, by η = 2 / (epoch + 1).
+The answer is a weighted average of the iterates. Other tasks use the terms of `Hinges`.
+
+Pegasos (examples/pegasos.py) steps against ω/n − Cvᵢyᵢφ(xᵢ) instead, which shrinks all of ω at
+each row, and it has no γ. Here a row shrinks only its own part of ω. That makes αᵢ equal to C
+times the weighted share of epochs in which row i violated its margin: a dual point, and so a
+certificate. γ is fitted too, with no penalty.
 
 Shalev-Shwartz, Singer, Srebro and Cotter, "Pegasos: primal estimated sub-gradient solver for
 SVM", 2011. Bach, "Duality between subgradient and conditional gradient methods", 2015.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from svmbench._duality import on_centred_features
-from svmbench._duality.bounds import relative_gap, zero_objective_scale
-from svmbench._duality.objectives import dual_objective, repair
-from svmbench._duality.recovery import assemble, best_fit
-from svmbench._numerics.jit import compiled, inlined
-from svmbench._numerics.rows import Rows, entry, prefetch_row, rows_of, span
+from svmbench._duality.objectives import repair
+from svmbench._duality.recovery import best_fit
+from svmbench._duality.stopping import Omega, StoppingRule
+from svmbench._duality.warm_start import starting_alpha
+from svmbench._numerics.jit import compiled
+from svmbench._numerics.rows import Rows, add_row, dot_row, prefetch_row, rows_of
+from svmbench._numerics.shuffle import shuffle
 from svmbench._problem import (
     KERNELS,
     TASKS,
-    Claim,
-    Deadline,
     Floats,
     Indices,
+    InputError,
     Matrix,
     Problem,
     Settings,
     Solution,
     SolverInfo,
     hinges_of,
-    stopping_gap,
 )
 from svmbench._problem.memory import require_memory
 
@@ -59,6 +61,7 @@ _WORK_BUDGET = 3e8
 _FEWEST_EPOCHS, _MOST_EPOCHS = 500, 50_000
 _WORK_PER_CHUNK = 3e7
 _WORK_PER_TERM = 30  # the cost of a visit, beside reading its row
+_LOOKAHEAD = 4  # visits, for a row to arrive from memory
 _INTERCEPT_RATE = 0.3  # γ moves like the weight of a constant feature with this share of ‖φ(x)‖²
 
 
@@ -76,7 +79,7 @@ class Loss(NamedTuple):
 
 
 class Iterate(NamedTuple):
-    model: Floats  # ω, or with a kernel ωᵀφ(x) for each row
+    omega: Floats  # ω, or with a kernel ωᵀφ(x) for each row
     intercept: Floats  # γ, in an array so that compiled code can change it
     alpha: Floats
     average: Floats  # of α, and so of ω = Σ αₖsₖφ(xₖ)
@@ -84,49 +87,51 @@ class Iterate(NamedTuple):
 
 
 @on_centred_features
-def solve(problem: Problem, settings: Settings) -> Solution:
-    deadline, rng = Deadline(settings.time_limit), np.random.default_rng(settings.seed)
-    matrix = _data_matrix(problem)
-    loss, iterate, best = _loss(problem, matrix), _start(problem, matrix), _Best(problem, matrix)
-    claim: Claim = "iteration_limit"
-    for first, last in _chunks(len(loss.row) * (_WORK_PER_TERM + matrix.size / matrix.shape[0])):
-        descend(loss, iterate, first, last, rng)
-        best.consider(iterate.average)
-        if best.gap <= stopping_gap(settings):
-            claim = "solved"
+def solve(
+    problem: Problem, settings: Settings, *, start: Solution | None = None, epochs: int = 0
+) -> Solution:
+    """`epochs` is the most to run; 0 sets that by the size of the data."""
+    stopping, rng = StoppingRule.of(problem, settings), np.random.default_rng(settings.seed)
+    matrix, hinges = _data_matrix(problem), hinges_of(problem)
+    loss, iterate, skipped = _loss(problem, matrix), _cold(problem, matrix), 0
+    _offer(stopping, matrix, iterate.average)
+    if start is not None:
+        iterate, skipped = _warm(stopping, matrix, starting_alpha(problem, start), iterate)
+
+    work_per_epoch = len(hinges) * (_WORK_PER_TERM + matrix.size / matrix.shape[0])
+    for first, last in _chunks(work_per_epoch, epochs):
+        descend(loss, iterate, skipped + first, skipped + last, int(rng.integers(2**62)))
+        stopping.iterations = last
+        _offer(stopping, matrix, iterate.average)
+        if stopping.finished:
             break
-        if deadline.passed:
-            claim = "time_limit"
-            break
-    return replace(best.solution(), claim=claim, iterations=last)
+    return stopping.solution(otherwise="iteration_limit")
 
 
 @compiled
-def descend(loss: Loss, iterate: Iterate, first: int, last: int, rng: np.random.Generator) -> None:
+def descend(loss: Loss, iterate: Iterate, first: int, last: int, seed: int) -> None:
     """Run the epochs from `first` to `last`, changing `iterate` in place."""
     rows, is_kernel, row, sign, target, cost, balance, intercept_rate = loss
-    model, intercept, alpha, average, order = iterate
-    m = len(alpha)
+    omega, intercept, alpha, average, order = iterate
+    m, random = len(alpha), np.uint64(seed)
     for epoch in range(first, last + 1):
         step = 2 / (epoch + 1)
-        # The subgradient in γ, δ − Σ Cₖvₖsₖ, splits into Σ (αₖ − Cₖvₖ)sₖ and this, shared evenly.
+        # The subgradient in γ, δ − Σ Cₖvₖsₖ, is Σ (αₖ − Cₖvₖ)sₖ plus this, which is shared evenly.
         imbalance = balance
         for k in range(m):
             imbalance -= sign[k] * alpha[k]
-        drift = step * imbalance / m
 
-        _shuffle(order, rng)
+        random = shuffle(order, random)
         for place in range(m):
-            prefetch_row(rows, row[order[min(place + 4, m - 1)]])
+            prefetch_row(rows, row[order[min(place + _LOOKAHEAD, m - 1)]])
             k = order[place]
-            i = row[k]
-            score = model[i] if is_kernel else _dot(rows, i, model)
+            score = omega[row[k]] if is_kernel else dot_row(rows, row[k], omega)
             violated = sign[k] * (score + intercept[0]) < target[k]
-            change = step * (cost[k] * violated - alpha[k])
-            intercept[0] += intercept_rate * (sign[k] * change - drift)
-            if change != 0:
-                alpha[k] += change
-                _add(rows, i, sign[k] * change, model)
+            subgradient = alpha[k] - cost[k] * violated  # this term's part, in units of sₖφ(xₖ)
+            intercept[0] -= step * intercept_rate * (sign[k] * subgradient + imbalance / m)
+            if subgradient != 0:
+                alpha[k] -= step * subgradient
+                add_row(rows, row[k], -step * subgradient * sign[k], omega)
 
         weight = 4 / (epoch + 3)  # in proportion to epoch³, to forget the wild start
         for k in range(m):
@@ -140,54 +145,46 @@ def _loss(problem: Problem, matrix: Matrix) -> Loss:
     return Loss(rows_of(matrix), not problem.is_linear, *terms, rate)
 
 
-def _start(problem: Problem, matrix: Matrix) -> Iterate:
+def _cold(problem: Problem, matrix: Matrix) -> Iterate:
     """ω = 0, with the γ that suits it."""
     m, (n, width) = len(hinges_of(problem)), matrix.shape
     intercept = np.array([best_fit(problem, np.zeros(n), 0.0).intercept])
     return Iterate(np.zeros(width), intercept, np.zeros(m), np.zeros(m), np.arange(m))
 
 
-class _Best:
-    """The lowest primal and the highest dual so far. Neither improves at every epoch."""
-
-    def __init__(self, problem: Problem, matrix: Matrix) -> None:
-        self._problem, self._matrix, self._hinges = problem, matrix, hinges_of(problem)
-        self._zero_scale = zero_objective_scale(problem)
-        self._alpha = repair(self._hinges, np.zeros(len(self._hinges)))
-        self._direction, scores, norm_sq = self._expand(self._alpha)
-        self._fit = best_fit(problem, scores, norm_sq)
-        self._lower = dual_objective(self._hinges, self._alpha, norm_sq)
-
-    @property
-    def gap(self) -> float:
-        return relative_gap(self._fit.objective, self._lower, self._zero_scale)
-
-    def consider(self, alpha: Floats) -> None:
-        direction, scores, norm_sq = self._expand(alpha)
-        fit = best_fit(self._problem, scores, norm_sq)
-        if fit.objective < self._fit.objective:
-            self._direction, self._fit = direction, fit
-        feasible = repair(self._hinges, alpha)
-        lower = dual_objective(self._hinges, feasible, self._expand(feasible)[2])
-        if lower > self._lower:
-            self._alpha, self._lower = feasible, lower
-
-    def solution(self) -> Solution:
-        return assemble(self._problem, self._direction, self._fit, self._alpha)
-
-    def _expand(self, alpha: Floats) -> tuple[Floats, Floats, float]:
-        """ω (with a kernel, its coefficients), each row's ωᵀφ(x), and ‖ω‖²."""
-        coef = self._hinges.coefficients(alpha)
-        if not self._problem.is_linear:
-            scores = self._matrix @ coef
-            return coef, scores, max(float(coef @ scores), 0.0)
-        weights = self._matrix.T @ coef
-        return weights, self._matrix @ weights, float(weights @ weights)
+def _warm(
+    stopping: StoppingRule, matrix: Matrix, alpha: Floats, cold: Iterate
+) -> tuple[Iterate, int]:
+    """The iterate at α, and the epochs to skip, since the first long steps would erase it."""
+    _offer(stopping, matrix, alpha)
+    problem, omega = stopping.problem, _omega(stopping.problem, matrix, alpha)
+    intercept = np.array([best_fit(problem, omega.scores, omega.norm_sq).intercept])
+    moving = omega.direction if problem.is_linear else omega.scores
+    skipped = int(min(1 / max(stopping.gap, 1e-300), _FEWEST_EPOCHS))  # the gap falls as 1 / epochs
+    return Iterate(moving, intercept, alpha, alpha.copy(), cold.order), skipped
 
 
-def _chunks(work_per_epoch: float) -> Iterator[tuple[int, int]]:
+def _offer(stopping: StoppingRule, matrix: Matrix, alpha: Floats) -> None:
+    """Neither bound improves at every epoch, so the best of each is kept."""
+    problem = stopping.problem
+    feasible = repair(hinges_of(problem), alpha)
+    dual_norm_sq = _omega(problem, matrix, feasible).norm_sq
+    stopping.offer(_omega(problem, matrix, alpha), feasible, dual_norm_sq, unpaired=True)
+
+
+def _omega(problem: Problem, matrix: Matrix, alpha: Floats) -> Omega:
+    coef = hinges_of(problem).coefficients(alpha)
+    if problem.is_linear:
+        return Omega.of(problem, matrix.T @ coef)
+    scores = matrix @ coef
+    return Omega(coef, scores, max(float(coef @ scores), 0.0))
+
+
+def _chunks(work_per_epoch: float, epochs: int) -> Iterator[tuple[int, int]]:
     """The epoch budget, cut into first and last epochs. Between chunks the gap is checked."""
-    budget = int(np.clip(_WORK_BUDGET / work_per_epoch, _FEWEST_EPOCHS, _MOST_EPOCHS))
+    if epochs < 0:
+        raise InputError(f"epochs is {epochs}; give a whole number from 1")
+    budget = epochs or int(np.clip(_WORK_BUDGET / work_per_epoch, _FEWEST_EPOCHS, _MOST_EPOCHS))
     longest, done = max(int(_WORK_PER_CHUNK / work_per_epoch), 1), 0
     while done < budget:
         first, done = done + 1, min(done + min(4 + done // 4, longest), budget)
@@ -200,27 +197,3 @@ def _data_matrix(problem: Problem) -> Matrix:
         return problem.X
     require_memory(8 * problem.n_samples**2, "the kernel matrix for subgradient")
     return problem.kernel.matrix(problem.X, problem.X)
-
-
-@inlined
-def _dot(rows: Rows, i: int, model: Floats) -> float:
-    total = 0.0
-    for at in span(rows, i):
-        column, value = entry(rows, i, at)
-        total += value * model[column]
-    return total
-
-
-@inlined
-def _add(rows: Rows, i: int, factor: float, model: Floats) -> None:
-    for at in span(rows, i):
-        column, value = entry(rows, i, at)
-        model[column] += factor * value
-
-
-@compiled
-def _shuffle(order: Indices, rng: np.random.Generator) -> None:
-    """Fisher and Yates's shuffle. Numba's own is slow both to compile and to run."""
-    for i in range(len(order) - 1, 0, -1):
-        j = int(rng.random() * (i + 1))
-        order[i], order[j] = order[j], order[i]

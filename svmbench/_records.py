@@ -42,6 +42,7 @@ class Record:
     # The request.
     solver: str
     formulation: str | None = None
+    role: str | None = None
     solver_note: str = ""
     tol: float
     as_shipped: bool = False  # the library ran with its defaults, and is judged against `tol`

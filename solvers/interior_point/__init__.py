@@ -40,7 +40,10 @@ INFO = SolverInfo(
 
 
 @on_centred_features
-def solve(problem: Problem, settings: Settings) -> Solution:
+def solve(
+    problem: Problem, settings: Settings, *, start: Solution | None = None, screening: bool = True
+) -> Solution:
+    """`screening` is of the rows of a tall linear problem."""
     size, hinges = unknowns(problem), hinges_of(problem)
     require_memory(3 * 8 * size**2, f"a {size:,} × {size:,} system for interior-point")
     stopping = StoppingRule.of(problem, settings)
@@ -52,8 +55,13 @@ def solve(problem: Problem, settings: Settings) -> Solution:
 
     if problem.is_hard_margin:
         _solve_hard_margin(stopping)
-    else:
-        solve_screened(stopping, np.random.default_rng(settings.seed))
+        return stopping.solution()
+    if screening:
+        solve_screened(stopping, np.random.default_rng(settings.seed), start)
+    if start is not None and not stopping.finished:
+        solve_directly(stopping, system_for(problem), hinges, start)
+    if not stopping.finished:  # also after a start from which the path could not be regained
+        solve_directly(stopping, system_for(problem), hinges)
     return stopping.solution()
 
 

@@ -1,18 +1,22 @@
 """Mehrotra's predictor-corrector iteration along the central path."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from svmbench._duality.bounds import relative_gap
+from svmbench._duality.objectives import dual_objective, intercept_interval, primal_objective
 from svmbench._duality.stopping import Omega
-from svmbench._problem import Floats, Hinges, Problem
+from svmbench._duality.warm_start import starting_alpha, starting_coef, starting_omega
+from svmbench._problem import Floats, Hinges, Problem, Solution, hinges_of
 from svmbench.solvers.interior_point import steps
 from svmbench.solvers.interior_point.steps import ALPHA, SLACK
-from svmbench.solvers.interior_point.systems import Step, System
+from svmbench.solvers.interior_point.systems import FeatureSystem, Step, System
 
 _MAX_STEPS = 200
+_LEAST_WARM_GAP = 1e-3  # nearer to the path's end, steps that move a term across are too short
 _TO_BOUNDARY = 0.995  # a full step would leave the interior
 
 
@@ -29,6 +33,27 @@ class Start(NamedTuple):
         width = width or hinges.balance * float(problem.kernel.diagonal(problem.X).mean()) or 1.0
         point = steps.central_point(hinges.target, hinges.cost, width * float(hinges.cost.mean()))
         return Start(np.zeros(system.size), 0.0, point)
+
+    @staticmethod
+    def warm(problem: Problem, system: System, start: Solution) -> "Start":
+        """An earlier ω, on the path as far back as its gap on this problem suggests."""
+        hinges, alpha = hinges_of(problem), starting_alpha(problem, start)
+        by_features = isinstance(system, FeatureSystem)
+        direction = (
+            starting_omega(problem, start).direction
+            if by_features
+            else starting_coef(problem, start)
+        )
+        omega = system.omega(direction)
+        intercept = intercept_interval(hinges, omega.scores).middle
+        upper = primal_objective(hinges, omega.scores, omega.norm_sq, intercept)
+        lower = dual_objective(hinges, alpha, system.norm_sq(hinges.coefficients(alpha)))
+        gap = max(upper - lower, _LEAST_WARM_GAP * abs(upper))
+        if not 0 < gap < math.inf:
+            return Start.cold(problem, system, hinges)
+        violation = hinges.violations(omega.scores, intercept)
+        point = steps.central_point(violation, hinges.cost, gap / (2 * len(hinges)))
+        return Start(direction, intercept, point)
 
 
 class Iterate(NamedTuple):

@@ -9,12 +9,15 @@ Source: Portnoy and Koenker, "The Gaussian hare and the Laplacian tortoise" (199
 rows in this way for quantile regression.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
 from svmbench._duality.objectives import intercept_interval, repair
 from svmbench._duality.stopping import Omega, StoppingRule
-from svmbench._problem import Floats, Problem, hinges_of
+from svmbench._duality.warm_start import starting_omega
+from svmbench._problem import Floats, Problem, Solution, hinges_of
 from svmbench.solvers.interior_point.direct import solve_directly
 from svmbench.solvers.interior_point.path import Iterate, Start, central_path
 from svmbench.solvers.interior_point.steps import central_point
@@ -24,18 +27,25 @@ from svmbench.solvers.interior_point.systems import FeatureSystem, system_for
 _MAX_ROUNDS = 5
 
 
-def solve_screened(stopping: StoppingRule, rng: np.random.Generator) -> None:
-    problem, hinges = stopping.problem, hinges_of(stopping.problem)
-    n, d = len(hinges), problem.n_features
+def solve_screened(
+    stopping: StoppingRule, rng: np.random.Generator, start: Solution | None
+) -> None:
+    """Does nothing unless the problem is linear and tall, and may end short of the gap."""
+    problem = stopping.problem
+    n, d = len(hinges_of(problem)), problem.n_features
     # A sample of m leaves about n·√(d/m) terms in doubt; this m makes the two equal.
     m = max(int((n * n * d) ** (1 / 3)), 500)
-    if problem.is_linear and 4 * m < n:
+    if not problem.is_linear or 4 * m >= n:
+        return
+    if start is not None:
+        _refine(stopping, starting_omega(problem, start), 2 * m)
+    if not stopping.finished:
         rough = StoppingRule(sample(problem, m, rng), d / m, stopping.deadline)
-        solve_screened(rough, rng)
+        solve_screened(rough, rng, None)
+        if not rough.finished:
+            solve_directly(rough, system_for(rough.problem), hinges_of(rough.problem))
         stopping.iterations += rough.iterations
         _refine(stopping, Omega.of(problem, rough.best.omega.direction), 2 * m)
-    if not stopping.finished:
-        solve_directly(stopping, system_for(problem), hinges)
 
 
 def _refine(stopping: StoppingRule, omega: Omega, n_near: int) -> None:
@@ -69,6 +79,7 @@ def _follow_merged(stopping: StoppingRule, merged: Merged, start: Start) -> Iter
     whole, hinges = FeatureSystem(stopping.problem), hinges_of(stopping.problem)
     terms, next_look = hinges_of(merged.problem), 1e-2
     for iterate in central_path(FeatureSystem(merged.problem), terms, start, stopping.zero_scale):
+        stopping.watch(partial(merged.share_out, iterate.alpha), iterate.omega.direction)
         ending = (
             iterate.estimated_gap <= stopping.target or iterate.last or stopping.deadline.passed
         )

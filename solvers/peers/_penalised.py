@@ -14,8 +14,7 @@ import numpy as np
 
 from svmbench._duality import measure
 from svmbench._problem import Deadline, Problem, Settings, Solution, hinges_of
-from svmbench._registry import get_solver
-from svmbench.solvers._choice import choose_solver
+from svmbench.solvers import auto
 from svmbench.solvers.peers._layout import in_layout, layouts
 from svmbench.solvers.peers._pace import Paced
 from svmbench.solvers.peers._race import TRIES, nearest, seconds_of
@@ -56,7 +55,7 @@ def _reference(problem: Problem, settings: Settings, deadline: Deadline) -> Solu
     """With no α of its own to measure the gap by, the search borrows one."""
     seconds = max(deadline.remaining / 2, 1e-3)
     sharper = replace(settings, tol=max(settings.tol / 100, 1e-10), time_limit=seconds)
-    return get_solver(choose_solver(problem).solver).solve(problem, sharper)
+    return auto.solve(problem, replace(sharper, _trace=None))
 
 
 def _fastest(

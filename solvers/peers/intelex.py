@@ -21,6 +21,8 @@ INFO = SolverInfo(
     sample_weight=True,
     tol=1e-4,
     library=True,
+    role="peer",
+    packages=("scikit-learn", "scikit-learn-intelex"),
 )
 
 

@@ -25,6 +25,8 @@ INFO = SolverInfo(
     sample_weight=True,
     tol=1e-3,
     library=True,
+    role="peer",
+    packages=("scikit-learn",),
     note="penalises the intercept; graded on the true problem, against the reference's bound",
 )
 

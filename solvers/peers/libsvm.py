@@ -27,6 +27,8 @@ INFO = SolverInfo(
     sample_weight=True,
     tol=1e-4,
     library=True,
+    role="peer",
+    packages=("scikit-learn",),
 )
 
 _ESTIMATORS = {"classification": SVC, "regression": SVR, "one-class": OneClassSVM}

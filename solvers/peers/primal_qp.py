@@ -56,6 +56,8 @@ INFO = SolverInfo(
     sample_weight=True,
     tol=1e-6,
     library=True,
+    role="general",
+    packages=("cvxpy", "clarabel"),
 )
 
 

@@ -2,13 +2,17 @@
 
     max Σ αᵢ − ½ ΣΣ αᵢαⱼyᵢyⱼK(xᵢ, xⱼ)    s.t. 0 ≤ αᵢ ≤ C, Σ αᵢyᵢ = 0
 
-The equality means that no α can move alone, but two can, and along such a pair the objective
-is a parabola with a maximum in closed form. SMO repeats that step until the duality gap closes.
+The equality means that no α can move alone, but two can. With β = yα and the residuals
+r = y − Kβ, repeat until the duality gap closes:
+
+    select a pair    i that can rise and j that can fall, with rᵢ > rⱼ
+    step along it    βᵢ += t, βⱼ −= t, where t = (rᵢ − rⱼ) / (Kᵢᵢ + Kⱼⱼ − 2Kᵢⱼ), clipped to the box
+
 Source: Platt, "Sequential minimal optimization: a fast algorithm for training support vector
 machines" (1998).
 
-To read on, start with dual.py. Then, for the linear kernel, linear.py drives sweeps.py; for
-the others, kernel.py drives decomposition.py, which drives pairs.py.
+pairs.py is that loop. The rest makes it fast: with a kernel, kernel.py and decomposition.py run
+it on a thousand rows at a time; without one, linear.py and sweeps.py select pairs at random.
 """
 
 from svmbench._duality import on_centred_features
@@ -28,5 +32,10 @@ INFO = SolverInfo(
 
 
 @on_centred_features
-def solve(problem: Problem, settings: Settings) -> Solution:
-    return solve_linear(problem, settings) if problem.is_linear else solve_kernel(problem, settings)
+def solve(
+    problem: Problem, settings: Settings, *, start: Solution | None = None, momentum: bool = True
+) -> Solution:
+    """`momentum` is between the sweeps of the linear kernel."""
+    if problem.is_linear:
+        return solve_linear(problem, settings, start, momentum)
+    return solve_kernel(problem, settings, start)

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svmbench._duality.bounds import relative_gap
+from svmbench._duality.signed_dual import Dual, is_rounding_error
 from svmbench._duality.stopping import StoppingRule
 from svmbench._numerics.kernel_cache import RowCache
 from svmbench._numerics.kernel_rows import KernelRows
 from svmbench._problem import Floats, Indices
-from svmbench.solvers.smo.dual import Dual, is_rounding_error
 from svmbench.solvers.smo.pairs import update_pairs
 from svmbench.solvers.smo.working_set import SIZE, choose_working_set
 
@@ -68,6 +67,7 @@ class Decomposition:
             change = cache.combine(moved, step, worth_keeping=part.subset(moved).free)
             self.objective += float(step @ (residual[moved] - change[moved] / 2))
             residual -= change
+            self.stopping.watch(lambda: np.abs(self.dual.beta))
         return False
 
     def _optimise_shrunk(self, terms: Indices, residual: Floats, active: np.ndarray) -> bool:
@@ -104,15 +104,17 @@ class Decomposition:
         if self.no_slack and 0 < worst < 0.5 and self.stopping.problem.task == "classification":
             # Scaling (ω, γ) up would remove every violation at this price, whatever C is.
             gap = min(gap, 2 * worst * float(np.abs(part.beta).sum()))
-        return relative_gap(self.objective + gap, self.objective, self.stopping.zero_scale)
+        return self.stopping.gap_between(self.objective + gap, self.objective)
 
     def _interrupted(self) -> bool:
-        """Whether the time is up, β should first be stretched, or it proves infeasibility."""
+        """Whether the time is up, β should first be scaled up, or it proves infeasibility."""
         if self.stopping.deadline.passed:
             return True
-        self.no_slack = self.no_slack and self.dual.fullest < 1
+        self.no_slack = self.no_slack and self.dual.largest_share < 1
         if not (self.no_slack or self.stopping.problem.is_hard_margin):
             return False
         beta = self.dual.beta
         norm_sq = 2 * (float(self.dual.label @ beta) - self.objective)
-        return self.dual.stretch(norm_sq) > 1 or self.stopping.proves_infeasible(abs(beta), norm_sq)
+        return self.dual.best_multiple(norm_sq) > 1 or self.stopping.proves_infeasible(
+            abs(beta), norm_sq
+        )

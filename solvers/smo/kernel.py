@@ -11,37 +11,41 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from svmbench._duality.signed_dual import Dual
 from svmbench._duality.stopping import Candidate, Omega, StoppingRule
 from svmbench._numerics.kernel_rows import KernelRows, Team, suits_float32
 from svmbench._problem import Floats, Problem, Settings, Solution, hinges_of
 from svmbench.solvers.smo.decomposition import Decomposition
-from svmbench.solvers.smo.dual import Dual
 
 _PATIENCE = 4  # rounds in float64 that may fail to halve the gap
 
 
-def solve_kernel(problem: Problem, settings: Settings) -> Solution:
+def solve_kernel(problem: Problem, settings: Settings, start: Solution | None) -> Solution:
     stopping = StoppingRule.of(problem, settings)
     # Our threads each call BLAS, which must not start threads of its own as well.
     one_blas_thread = threadpool_limits(1) if settings.threads > 1 else nullcontext()
     with ThreadPoolExecutor(settings.threads) as pool, one_blas_thread:
-        _optimise(problem, settings, stopping, Team(pool, settings.threads))
+        _optimise(problem, settings, start, stopping, Team(pool, settings.threads))
     if stopping.deadline.passed:  # the last residuals, and so the last gap, went unchecked
         return replace(stopping.solution(), claim="time_limit")
     return stopping.solution()
 
 
-def _optimise(problem: Problem, settings: Settings, stopping: StoppingRule, team: Team) -> None:
+def _optimise(
+    problem: Problem, settings: Settings, start: Solution | None, stopping: StoppingRule, team: Team
+) -> None:
     rng = np.random.default_rng(settings.seed)
-    dual = Dual.start(problem, rng)
+    dual = Dual.start(problem, rng, start)
     residuals = _Residuals(problem, dual, stopping, team)
     everything = np.arange(len(dual.beta))
     cache_buffer = np.empty(min(int(settings.cache_mb * 2**17), len(everything) ** 2))
     target, n_failures = 0.9 * stopping.target, 0
 
+    if start is not None:  # it may meet the gap already, which float32 cannot tell
+        residuals.refine()
     state = residuals.offer()
     while not stopping.finished and n_failures < _PATIENCE:
-        if (factor := dual.stretch(state.omega.norm_sq)) > 1:
+        if (factor := dual.best_multiple(state.omega.norm_sq)) > 1:
             dual.scale(factor)
             residuals.recompute()
             state = residuals.offer()
@@ -54,7 +58,7 @@ def _optimise(problem: Problem, settings: Settings, stopping: StoppingRule, team
         residuals.refine()
         previous, state = state, residuals.offer()
 
-        if stopping.finished or dual.stretch(state.omega.norm_sq) > 1:
+        if stopping.finished or dual.best_multiple(state.omega.norm_sq) > 1:
             continue
         # Rounding hid part of the gap: aim lower, and give up float32 if it made no headway.
         target /= 2

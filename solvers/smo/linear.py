@@ -8,32 +8,35 @@ ground (O'Donoghue and Candès, 2015).
 
 import numpy as np
 
+from svmbench._duality.signed_dual import Dual, is_rounding_error
 from svmbench._duality.stopping import Omega, StoppingRule
 from svmbench._numerics.rows import rows_of
 from svmbench._problem import Problem, Settings, Solution, hinges_of
 from svmbench._problem.arrays import squared_row_norms
-from svmbench.solvers.smo.dual import Dual, is_rounding_error
-from svmbench.solvers.smo.sweeps import REACH, TERM, Pace, Terms, run_sweeps
+from svmbench.solvers.smo.sweeps import SHRINK_BEYOND, TERM, SweepState, Terms, run_sweeps
 
-_LONGEST_RUN = 200_000  # visits between looks at the clock, unless two sweeps take more
+# The visits between two looks at the gap and the clock: an eighth of those so far, within limits.
+_SHORTEST_RUN, _LONGEST_RUN = 1000, 200_000
 
 
-def solve_linear(problem: Problem, settings: Settings) -> Solution:
+def solve_linear(
+    problem: Problem, settings: Settings, start: Solution | None, momentum: bool
+) -> Solution:
     stopping = StoppingRule.of(problem, settings)
     hinges, rng = hinges_of(problem), np.random.default_rng(settings.seed)
     X = hinges.per_term(problem.X)
-    dual = Dual.start(problem, rng)
+    dual = Dual.start(problem, rng, start)
     terms = _pack(dual, squared_row_norms(X))
-    pace = Pace(intercept=0.0, noise=0.0, streak=0, n_updates=0, n_visits=0)
+    state = SweepState(intercept=0.0, spread=0.0, since_restart=0, n_updates=0, n_visits=0)
     while True:
         # ω is summed afresh, so that the gap owes nothing to the sweeps' rounding.
         omega = Omega.of(problem, X.T @ dual.beta)
         intercept = stopping.offer(omega, np.abs(dual.beta), omega.norm_sq).fit.intercept
         if stopping.finished:
             return stopping.solution()
-        if (factor := dual.stretch(omega.norm_sq)) > 1:
+        if (factor := dual.best_multiple(omega.norm_sq)) > 1:
             dual.scale(factor)
-            terms["beta"], pace = dual.beta, pace._replace(streak=0)
+            terms["beta"], state = dual.beta, state._replace(since_restart=0)
             continue
 
         # Every term that is not firmly at rest becomes active, whether or not it was shrunk.
@@ -41,14 +44,14 @@ def solve_linear(problem: Problem, settings: Settings) -> Solution:
         violations = dual.violations(residual, intercept)
         if is_rounding_error(violations.max(), omega.scores):
             return stopping.solution()
-        noise = max(pace.noise, violations[violations > 0].mean())
-        active = np.flatnonzero(violations > -REACH * noise)
+        spread = max(state.spread, violations[violations > 0].mean())
+        active = np.flatnonzero(violations > -SHRINK_BEYOND * spread)
 
-        budget = max(2 * len(terms), min(1000 + pace.n_visits // 8, _LONGEST_RUN))
-        pace = pace._replace(intercept=intercept, noise=float(noise))
+        budget = max(2 * len(terms), min(_SHORTEST_RUN + state.n_visits // 8, _LONGEST_RUN))
+        state = state._replace(intercept=intercept, spread=float(spread))
         weights, seed = omega.direction.copy(), int(rng.integers(2**62))
-        pace = run_sweeps(rows_of(X), terms, active, weights, pace, budget, seed)
-        dual.beta, stopping.iterations = terms["beta"].copy(), pace.n_updates
+        state = run_sweeps(rows_of(X), terms, active, weights, state, momentum, budget, seed)
+        dual.beta, stopping.iterations = terms["beta"].copy(), state.n_updates
 
 
 def _pack(dual: Dual, norms_sq: np.ndarray) -> Terms:

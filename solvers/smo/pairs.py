@@ -1,23 +1,25 @@
-"""SMO proper, on a working set whose kernel matrix is at hand.
+"""SMO proper: select a pair, step along it, and update the residuals.
 
-Pairs are chosen with second-order information: Fan, Chen and Lin, "Working set selection using
+The selection uses second-order information: Fan, Chen and Lin, "Working set selection using
 second order information for training support vector machines" (2005), their WSS 2.
 """
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, NamedTuple, TypeAlias
 
-from svmbench._numerics.bits import bits_of_float32, float32_of_bits
+import numpy as np
+
+from svmbench._numerics.bits import bits_of_float32, float32_of_bits, index_of, keyed
 from svmbench._numerics.jit import compiled, inlined
+from svmbench._numerics.products import Reals
 from svmbench._problem import Floats
 
-_INDEX_MASK = 1023  # so a working set has at most 1,024 terms
+Real: TypeAlias = Any  # a number in K's precision
 
 
 @compiled
 def update_pairs(
-    K: NDArray[np.floating],
-    residual: NDArray[np.floating],
+    K: Reals,
+    residual: Reals,
     beta: Floats,
     low: Floats,
     high: Floats,
@@ -26,62 +28,114 @@ def update_pairs(
 ) -> int:
     """Update β and the residuals until the worst violation has shrunk by `reduction`.
 
-    Returns the number of updates. The searches run in K's precision, and β stays float64.
+    Returns the number of updates. The selection runs in K's precision, and β stays float64.
     """
-    real, size = K.dtype.type, len(beta)
-    # Adding a barrier of ∓∞ hides the terms that cannot rise, or fall, without a branch.
-    diagonal, no_rise, no_fall = np.empty((3, size), K.dtype)
-    unit, lowest = real(1e-30), real(np.inf)
-    for k in range(size):
-        diagonal[k] = K[k, k]
-        no_rise[k], no_fall[k] = _barriers(beta[k], low[k], high[k])
-        unit, lowest = max(unit, diagonal[k]), min(lowest, residual[k] + no_fall[k])
-    flat = real(np.finfo(K.dtype).eps * unit)  # curvature under this is rounding error
-
-    i, j, step, enough = 0, 0, real(0), 0.0
+    search, floor = _prepare_search(K, residual, beta, low, high)
+    enough = 0.0
     for n_updates in range(max_updates):
-        # Apply the last step, and find i: the largest residual that can rise.
-        best = np.int32(-1)
-        for k in range(size):
-            residual[k] -= step * (K[i, k] - K[j, k])
-            best = max(best, _keyed(residual[k] + no_rise[k] - lowest, k))
-        if best < 0:
-            return n_updates
-        i = int(best & _INDEX_MASK)
-
-        # Find j: the partner that gains most, (rᵢ − rⱼ)² / ‖φᵢ − φⱼ‖².
-        best, worst, top, own = np.int32(-1), np.int32(0), residual[i], diagonal[i]
-        for k in range(size):
-            slope = top - residual[k] - no_fall[k]
-            curvature = max(own + diagonal[k] - K[i, k] - K[i, k], flat)
-            best = max(best, _keyed(slope * abs(slope) * unit / curvature, k))
-            worst = max(worst, bits_of_float32(np.float32(slope)))
-        j, violation = int(best & _INDEX_MASK), float32_of_bits(worst)
+        i, j, violation = select_pair(K, residual, search, floor)
         if n_updates == 0:
             enough = reduction * violation
-        if violation <= enough or residual[j] >= top:
+        if violation <= enough or residual[j] >= residual[i]:
             return n_updates
-        lowest = real(top - 2 * violation)
+        floor = K.dtype.type(residual[i] - 2 * violation)
 
-        # Raise βᵢ and lower βⱼ to the top of the parabola, or to the first bound.
-        curvature = max(own + diagonal[j] - K[i, j] - K[i, j], flat)
-        room_i, room_j = high[i] - beta[i], beta[j] - low[j]
-        change = min((top - residual[j]) / curvature, room_i, room_j)
-        beta[i] = high[i] if change == room_i else beta[i] + change
-        beta[j] = low[j] if change == room_j else beta[j] - change
-        step = real(change)
+        curvature = max(K[i, i] + K[j, j] - 2 * K[i, j], search.flat)
+        step, beta[i], beta[j] = pair_step(
+            residual[i] - residual[j], curvature, beta[i], low[i], high[i], beta[j], low[j], high[j]
+        )
+        _update_residuals(residual, K.dtype.type(step), K, i, j)
         for k in (i, j):
-            no_rise[k], no_fall[k] = _barriers(beta[k], low[k], high[k])
+            _set_barriers(search, k, beta[k], low[k], high[k])
     return max_updates
 
 
 @inlined
-def _barriers(beta: float, low: float, high: float) -> tuple[float, float]:
-    return (0.0 if beta < high else -np.inf), (0.0 if beta > low else np.inf)
+def pair_step(
+    slope: float,
+    curvature: float,
+    beta_i: float,
+    low_i: float,
+    high_i: float,
+    beta_j: float,
+    low_j: float,
+    high_j: float,
+) -> tuple[float, float, float]:
+    """Raise βᵢ and lower βⱼ to the top of the dual's parabola, or to the first bound on the way.
+
+    Returns the step and the two new values.
+    """
+    step = min(slope / curvature, high_i - beta_i, beta_j - low_j)
+    step = max(step, low_i - beta_i, beta_j - high_j)
+    return step, moved(beta_i, step, low_i, high_i), moved(beta_j, -step, low_j, high_j)
 
 
 @inlined
-def _keyed(value: float, index: int) -> np.int32:
-    """A value with its index in the last bits. Positive floats order as their bit patterns do,
-    so an integer maximum, which vectorises, finds both at once."""
-    return np.int32((bits_of_float32(np.float32(value)) & ~_INDEX_MASK) | index)
+def moved(beta: float, step: float, low: float, high: float) -> float:
+    """β + step, landing exactly on a bound that the step was cut to."""
+    if step >= high - beta:
+        return high
+    return low if step <= low - beta else beta + step
+
+
+@inlined
+def select_pair(K: Reals, residual: Reals, search: "Search", floor: Real) -> tuple[int, int, float]:
+    """i has the largest residual that can rise. j is the partner that can fall and gains most,
+    (rᵢ − rⱼ)² / ‖φᵢ − φⱼ‖². The violation is the largest rᵢ − rⱼ, and 0 at the optimum.
+
+    Each search is one vectorised maximum over `keyed` values, which must be positive: `floor` is
+    a residual that i's is known to exceed.
+    """
+    diagonal, no_rise, no_fall, unit, flat = search
+    best = np.int32(-1)
+    for k in range(len(residual)):
+        best = max(best, keyed(residual[k] + no_rise[k] - floor, k))
+    if best < 0:
+        return 0, 0, 0.0
+    i = index_of(best)
+
+    best, violation, top, own = np.int32(-1), np.int32(0), residual[i], diagonal[i]
+    for k in range(len(residual)):
+        slope = top - residual[k] - no_fall[k]
+        curvature = max(own + diagonal[k] - K[i, k] - K[i, k], flat)
+        best = max(best, keyed(slope * abs(slope) * unit / curvature, k))
+        violation = max(violation, bits_of_float32(np.float32(slope)))
+    return i, index_of(best), float32_of_bits(violation)
+
+
+class Search(NamedTuple):
+    """What lets `select_pair` run without a branch."""
+
+    diagonal: Reals
+    no_rise: Reals  # −∞ for a term that cannot rise, which hides it; otherwise 0
+    no_fall: Reals  # likewise +∞
+    unit: Real  # K's largest value, to keep the gains within float32's range
+    flat: Real  # a curvature under this is rounding error
+
+
+@inlined
+def _prepare_search(
+    K: Reals, residual: Reals, beta: Floats, low: Floats, high: Floats
+) -> tuple[Search, Real]:
+    real = K.dtype.type
+    diagonal, no_rise, no_fall = np.empty((3, len(beta)), K.dtype)
+    unit, floor = real(1e-30), real(np.inf)
+    for k in range(len(beta)):
+        diagonal[k], unit = K[k, k], max(unit, K[k, k])
+    search = Search(diagonal, no_rise, no_fall, unit, real(np.finfo(K.dtype).eps * unit))
+    for k in range(len(beta)):
+        _set_barriers(search, k, beta[k], low[k], high[k])
+        floor = min(floor, residual[k] + no_fall[k])
+    return search, floor
+
+
+@inlined
+def _set_barriers(search: Search, k: int, beta: float, low: float, high: float) -> None:
+    search.no_rise[k] = 0.0 if beta < high else -np.inf
+    search.no_fall[k] = 0.0 if beta > low else np.inf
+
+
+@inlined
+def _update_residuals(residual: Reals, step: Real, K: Reals, i: int, j: int) -> None:
+    for k in range(len(residual)):
+        residual[k] -= step * (K[i, k] - K[j, k])

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from svmbench._numerics.jit import compiled, inlined
-from svmbench._numerics.rows import Rows, entry, prefetch, prefetch_row, span
+from svmbench._numerics.rows import Rows, add_row, entry, prefetch, prefetch_row, span
+from svmbench._numerics.shuffle import shuffle
 from svmbench._problem import Floats, Indices
+from svmbench.solvers.smo.pairs import moved, pair_step
 
 # One record per term, because a visit in random order then costs one cache miss, not six.
 TERM = np.dtype(
@@ -15,54 +17,61 @@ TERM = np.dtype(
 Terms: TypeAlias = np.ndarray
 Term: TypeAlias = Any  # one such record
 
-_LOOKAHEAD = 6
-REACH = 1.5  # a term at rest further from γ than this many times the noise is shrunk away
-_RATE = 0.02  # of the running means, which so remember about 50 updates
+SHRINK_BEYOND = 1.5  # a term at rest this many spreads from γ is shrunk away
+_MEAN_RATE = 0.02  # of the running means, which so remember about 50 updates
+_LOOKAHEAD = 6  # visits: about the time that a row takes to arrive from memory
+# A sweep also costs a few calls and a pass over ω, which count against the budget as visits.
+_VISITS_PER_SWEEP, _WEIGHTS_PER_VISIT = 8, 200
 
 
-class Pace(NamedTuple):
-    """What one run of sweeps hands to the next."""
-
+class SweepState(NamedTuple):
     intercept: float  # the running mean residual of the terms that moved, an estimate of γ
-    noise: float  # their running mean distance from γ, which goes to 0 at the optimum
-    streak: int  # sweeps since the momentum last restarted
+    spread: float  # their running mean distance from γ, which goes to 0 at the optimum
+    since_restart: int  # sweeps, from which the momentum grows
     n_updates: int
     n_visits: int
 
 
 @compiled
 def run_sweeps(
-    rows: Rows, terms: Terms, active: Indices, weights: Floats, pace: Pace, budget: int, seed: int
-) -> Pace:
+    rows: Rows,
+    terms: Terms,
+    active: Indices,
+    weights: Floats,
+    state: SweepState,
+    momentum: bool,
+    budget: int,
+    seed: int,
+) -> SweepState:
     """Sweep the active terms in random order until `budget` visits are spent."""
-    intercept, noise, streak, n_updates, n_visits = pace
-    partner, state = np.zeros(len(weights)), np.uint64(seed)
+    intercept, spread, since_restart, n_updates, n_visits = state
+    partner_row, random = np.zeros(len(weights)), np.uint64(seed)
     norm_sq, last_visit = _norm_sq(weights), n_visits + budget
     while n_visits < last_visit and len(active) > 1:
-        _coast(rows, terms, active, weights, streak / (streak + 4))
-        state = _shuffle(active, state)
-        done = _sweep(rows, terms, active, weights, partner, intercept, noise)
+        _extrapolate(rows, terms, active, weights, since_restart / (since_restart + 4))
+        random = shuffle(active, random)
+        done = _sweep(rows, terms, active, weights, partner_row, intercept, spread)
 
-        # Nesterov's momentum grows for as long as the dual objective does.
+        # The momentum restarts whenever the dual objective has fallen.
         gain, norm_sq = 0.5 * norm_sq, _norm_sq(weights)
         for i in active:
             gain += terms[i].label * (terms[i].beta - terms[i].previous)
-        streak = streak + 1 if gain >= 0.5 * norm_sq else 0
+        since_restart = since_restart + 1 if momentum and gain >= 0.5 * norm_sq else 0
 
         n_updates += done.n_updates
-        n_visits += len(active) + 8 + len(weights) // 200
+        n_visits += len(active) + _VISITS_PER_SWEEP + len(weights) // _WEIGHTS_PER_VISIT
         active = active[: done.n_active]
         if done.n_updates == 0:
             break
-        intercept, noise = done.intercept, done.noise
-    return Pace(intercept, noise, streak, n_updates, n_visits)
+        intercept, spread = done.intercept, done.spread
+    return SweepState(intercept, spread, since_restart, n_updates, n_visits)
 
 
-class Sweep(NamedTuple):
+class Swept(NamedTuple):
     n_active: int
     n_updates: int
     intercept: float
-    noise: float
+    spread: float
 
 
 @compiled
@@ -71,75 +80,88 @@ def _sweep(
     terms: Terms,
     active: Indices,
     weights: Floats,
-    partner: Floats,
+    partner_row: Floats,
     intercept: float,
-    noise: float,
-) -> Sweep:
-    """Update each active term i jointly with a partner j, the last term that was left free.
+    spread: float,
+) -> Swept:
+    """Pair each active term i in turn with a partner j, and step along the pair.
 
-    A free partner can move either way, so every violator finds a step. Terms resting on a bound
-    far from γ are shrunk away: the rest move to the front of `active`.
+    Terms that are shrunk away drop out: the others move to the front of `active`.
 
-    While j is the partner, `partner` holds xⱼ densely and j's steps wait in `owed`, so that the
-    true ω is weights + owed·xⱼ. One pass over xᵢ then gives both xᵢᵀω and xᵢᵀxⱼ.
+    While j is the partner, `partner_row` holds xⱼ densely, and ω is weights + step_j·xⱼ: its steps
+    are added only when it is replaced. One pass over xᵢ then gives both xᵢᵀω and xᵢᵀxⱼ.
     """
-    j, owed, residual_j = -1, 0.0, 0.0
+    j, step_j, residual_j = -1, 0.0, 0.0
     n_kept, n_updates = 0, 0
     for position in range(len(active)):
-        upcoming = active[min(position + _LOOKAHEAD, len(active) - 1)]
-        prefetch(terms, upcoming)
-        prefetch_row(rows, upcoming)
-
+        _prefetch_term(rows, terms, active[min(position + _LOOKAHEAD, len(active) - 1)])
         i = active[position]
-        term, other = terms[i], terms[j]
-        score, cross = 0.0, 0.0
-        for at in span(rows, i):
-            column, value = entry(rows, i, at)
-            score += value * weights[column]
-            cross += value * partner[column]
-        residual = term.label - score - owed * cross
+        term, partner = terms[i], terms[j]
+        score, K_ij = _two_products(rows, i, weights, partner_row)
+        residual = term.label - score - step_j * K_ij
 
-        excess, reach = residual - intercept, REACH * noise
-        if (term.beta == term.high and excess > reach) or (
-            term.beta == term.low and excess < -reach
-        ):
+        excess = residual - intercept
+        if _can_shrink(term, excess, SHRINK_BEYOND * spread):
             continue
         active[position], active[n_kept] = active[n_kept], i
         n_kept += 1
 
-        step = 0.0
-        if j >= 0:
-            curvature = term.norm_sq + other.norm_sq - 2 * cross
-            step = (residual - residual_j) / max(curvature, 1e-300)  # flat: run to a bound
-            step = min(step, term.high - term.beta, other.beta - other.low)
-            step = max(step, term.low - term.beta, other.beta - other.high)
+        step = 0.0 if j < 0 else _step_pair(term, partner, residual - residual_j, K_ij)
         if step != 0:
-            term.beta, other.beta = _moved(term, step), _moved(other, -step)
+            residual -= step * (term.norm_sq - K_ij)
+            residual_j -= step * (K_ij - partner.norm_sq)
+            step_j -= step
             n_updates += 1
-            intercept += _RATE * excess
-            noise += _RATE * (abs(excess) - noise)
-            residual -= step * (term.norm_sq - cross)
-            residual_j -= step * (cross - other.norm_sq)
-            owed -= step
+            intercept += _MEAN_RATE * excess
+            spread += _MEAN_RATE * (abs(excess) - spread)
 
-        # A partner on a bound serves one direction only, so it gives way to a worse violator.
-        if j < 0 or _appeal(term, residual - intercept) >= _appeal(other, residual_j - intercept):
+        if j < 0 or _is_better_partner(term, residual - intercept, partner, residual_j - intercept):
             if j >= 0:
-                _release(rows, j, owed, weights, partner)
-            for at in span(rows, i):
-                column, value = entry(rows, i, at)
-                partner[column] = value
-            j, owed, residual_j = i, step, residual
+                _drop_partner(rows, j, step_j, weights, partner_row)
+            _take_partner(rows, i, partner_row)
+            j, step_j, residual_j = i, step, residual
         elif step != 0:
-            _add(rows, i, step, weights)
+            add_row(rows, i, step, weights)
     if j >= 0:
-        _release(rows, j, owed, weights, partner)
-    return Sweep(n_kept, n_updates, intercept, noise)
+        _drop_partner(rows, j, step_j, weights, partner_row)
+    return Swept(n_kept, n_updates, intercept, spread)
+
+
+@inlined
+def _step_pair(i: Term, j: Term, slope: float, K_ij: float) -> float:
+    curvature = max(i.norm_sq + j.norm_sq - 2 * K_ij, 1e-300)  # equal rows: run to a bound
+    step, beta_i, beta_j = pair_step(slope, curvature, i.beta, i.low, i.high, j.beta, j.low, j.high)
+    if step != 0:
+        i.beta, j.beta = beta_i, beta_j
+    return step
+
+
+@inlined
+def _is_better_partner(term: Term, excess: float, partner: Term, partner_excess: float) -> bool:
+    """The pair selection. A free partner can move either way, so every violator finds a step
+    with it. One on a bound serves one direction only, and gives way to a worse violator."""
+    return _violation_unless_free(term, excess) >= _violation_unless_free(partner, partner_excess)
+
+
+@inlined
+def _violation_unless_free(term: Term, excess: float) -> float:
+    if term.beta == term.low:
+        return excess
+    return -excess if term.beta == term.high else np.inf
+
+
+@inlined
+def _can_shrink(term: Term, excess: float, beyond: float) -> bool:
+    return bool(
+        (term.beta == term.high and excess > beyond) or (term.beta == term.low and excess < -beyond)
+    )
 
 
 @compiled
-def _coast(rows: Rows, terms: Terms, active: Indices, weights: Floats, momentum: float) -> None:
-    """Carry every term on along its last move, within its bounds and keeping Σβ."""
+def _extrapolate(
+    rows: Rows, terms: Terms, active: Indices, weights: Floats, momentum: float
+) -> None:
+    """Nesterov's step: carry every term on along its last move, within the box and keeping Σβ."""
     steps = np.empty(len(active))
     rising, falling = 0.0, 0.0
     for position in range(len(active)):
@@ -157,17 +179,8 @@ def _coast(rows: Rows, terms: Terms, active: Indices, weights: Floats, momentum:
         if step != 0:
             step *= matched / (rising if step > 0 else falling)
             term = terms[active[position]]
-            term.beta = _moved(term, step)
-            _add(rows, active[position], step, weights)
-
-
-@compiled
-def _shuffle(items: Indices, state: np.uint64) -> np.uint64:
-    for last in range(len(items) - 1, 0, -1):
-        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-        pick = (state >> np.uint64(32)) * np.uint64(last + 1) >> np.uint64(32)
-        items[last], items[pick] = items[pick], items[last]
-    return state
+            term.beta = moved(term.beta, step, term.low, term.high)
+            add_row(rows, active[position], step, weights)
 
 
 @compiled
@@ -179,31 +192,31 @@ def _norm_sq(weights: Floats) -> float:
 
 
 @inlined
-def _appeal(term: Term, excess: float) -> float:
-    """A term's worth as a partner: unbeatable if it is free, and otherwise its violation."""
-    if term.beta == term.low:
-        return excess
-    return -excess if term.beta == term.high else np.inf
+def _prefetch_term(rows: Rows, terms: Terms, i: int) -> None:
+    prefetch(terms, i)
+    prefetch_row(rows, i)
 
 
 @inlined
-def _moved(term: Term, step: float) -> float:
-    """β + step, landing exactly on a bound that the step was cut to."""
-    if step >= term.high - term.beta:
-        return float(term.high)
-    return float(term.low if step <= term.low - term.beta else term.beta + step)
-
-
-@inlined
-def _add(rows: Rows, i: int, scale: float, weights: Floats) -> None:
+def _two_products(rows: Rows, i: int, first: Floats, second: Floats) -> tuple[float, float]:
+    with_first, with_second = 0.0, 0.0
     for at in span(rows, i):
         column, value = entry(rows, i, at)
-        weights[column] += scale * value
+        with_first += value * first[column]
+        with_second += value * second[column]
+    return with_first, with_second
 
 
 @inlined
-def _release(rows: Rows, j: int, owed: float, weights: Floats, partner: Floats) -> None:
+def _take_partner(rows: Rows, j: int, partner_row: Floats) -> None:
     for at in span(rows, j):
         column, value = entry(rows, j, at)
-        weights[column] += owed * value
-        partner[column] = 0.0
+        partner_row[column] = value
+
+
+@inlined
+def _drop_partner(rows: Rows, j: int, step_j: float, weights: Floats, partner_row: Floats) -> None:
+    for at in span(rows, j):
+        column, value = entry(rows, j, at)
+        weights[column] += step_j * value
+        partner_row[column] = 0.0

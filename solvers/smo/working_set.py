@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from svmbench._duality.signed_dual import Dual
 from svmbench._numerics.kernel_rows import BLOCK
 from svmbench._problem import Floats, Indices
-from svmbench.solvers.smo.dual import Dual
 
 SIZE = BLOCK
 _MOST_RANDOM = 0.9

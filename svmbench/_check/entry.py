@@ -1,6 +1,5 @@
 """The gate as one call, for a solver's own test suite."""
 
-import inspect
 import os
 import traceback
 import warnings
@@ -17,12 +16,12 @@ from svmbench._problem import (
     Settings,
     Solution,
     Solver,
-    SolverInfo,
     UnsupportedError,
     clock,
 )
 from svmbench._problem.solution import check_shapes
 from svmbench._problem.solver import Solve
+from svmbench._registry import shown_name, solver_of
 
 
 def check_solver(solver: str | os.PathLike[str] | Solve, *, time_limit: float = TIME_LIMIT) -> None:
@@ -40,10 +39,13 @@ def check_solver(solver: str | os.PathLike[str] | Solve, *, time_limit: float = 
     __tracebackhide__ = True  # pytest then points at the caller's line
     Settings(time_limit=time_limit)  # refuses a limit that means nothing
     if callable(solver):
-        name = _name_of(solver)
-        outcomes = list(run_cases(in_process(solver), _info_of(solver), {}, time_limit))
+        function = solver_of(solver)
+        name, outcomes = (
+            function.name,
+            list(run_cases(in_process(solver), function.info, {}, time_limit)),
+        )
     elif isinstance(solver, str | os.PathLike):
-        name = Path(solver).name
+        name = shown_name(os.fspath(solver))
         with Worker() as worker:
             outcomes = list(run_gate(worker, os.fspath(solver), time_limit))
     else:
@@ -54,7 +56,7 @@ def check_solver(solver: str | os.PathLike[str] | Solve, *, time_limit: float = 
 
 def in_process(solve: Solve) -> Runner:
     """Call a function as a plug-in is called: on a copy of the problem, with one thread."""
-    return partial(_call, Solver(_name_of(solve), _info_of(solve), solve, Path(), True))
+    return partial(_call, solver_of(solve))
 
 
 def _call(solver: Solver, problem: Problem, settings: Settings) -> Solution | Attempt:
@@ -74,16 +76,3 @@ def _call(solver: Solver, problem: Problem, settings: Settings) -> Solution | At
         place = f"{Path(frame.filename).name}, line {frame.lineno}"
         return Attempt("error", f"{type(error).__name__}: {error} ({place})")
     return noting_time_out(solution, seconds, settings.time_limit)
-
-
-def _name_of(solve: Solve) -> str:
-    return getattr(solve, "__name__", "the solver")
-
-
-def _info_of(solve: Solve) -> SolverInfo:
-    """The INFO beside a function, or that of the `Solver` whose method it is."""
-    while isinstance(solve, partial):
-        solve = solve.func
-    info = getattr(getattr(solve, "__self__", None), "info", None)
-    info = info or getattr(inspect.unwrap(solve), "__globals__", {}).get("INFO")
-    return info if isinstance(info, SolverInfo) else SolverInfo()

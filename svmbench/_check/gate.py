@@ -12,10 +12,11 @@ from svmbench._check.pins import Floors, Optimum, committed_floors, pinned_optim
 from svmbench._diagnosis import Finding, diagnose
 from svmbench._harness import Attempt, Worker
 from svmbench._harness.isolation.messages import Run
-from svmbench._harness.worker import noting_time_out, resolved
+from svmbench._harness.worker import noting_time_out
 from svmbench._judge import Certificate, certify
 from svmbench._problem import Problem, Settings, Solution, SolverInfo
 from svmbench._problem.problem import with_features
+from svmbench._registry import resolved
 
 TIME_LIMIT = 20.0  # for one case; built-in solvers need a small fraction of a second
 _EXTREME_TIME_LIMIT = 1.0  # for a case that can only give a note

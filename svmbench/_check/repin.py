@@ -31,9 +31,9 @@ _LADDER = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
 _HEADROOM = 3.0  # another processor rounds differently, so a floor is never the last gap reached
 _PROBE_SECONDS = TIME_LIMIT / 10  # so that a machine ten times slower passes too
 
-# These are held to their target, whatever they reach today: ours on every case that is not named
-# here, the general QP solvers on every case that is not extreme.
-_OURS, _GENERAL = ("smo", "interior-point"), ("primal-qp", "dual-qp")
+# A solver that promises this is held to it, whatever it reaches today: one of ours on every case
+# that is not named here, a library on every case that is not extreme.
+_EXACT = 1e-6
 _EXPECTED_TO_STALL = {"smo": ("unscaled_column", "large_C_overlap")}
 
 
@@ -66,9 +66,11 @@ def measured_floor(run: Runner, case: Case, promised: float) -> float | None:
 
 def _reversed(problem: Problem) -> Problem:
     """The same problem with other rounding errors, which shows up a floor that was met by luck."""
-    kept = {name: getattr(problem, name) for name in ("C", "kernel", "task", "epsilon", "nu")}
-    return Problem(
-        problem.X[::-1], problem.y[::-1], sample_weight=problem.sample_weight[::-1], **kept
+    return problem.replace(
+        X=problem.X[::-1],
+        y=problem.y[::-1],
+        sample_weight=problem.sample_weight[::-1],
+        class_weight=None,
     )
 
 
@@ -78,7 +80,7 @@ def floors_of(worker: Worker, solver: str) -> Floors:
     def floor(case: Case) -> float | None:
         if case.name in _EXPECTED_TO_STALL.get(solver, ()):
             return None
-        if solver in _OURS or (solver in _GENERAL and not case.extreme):
+        if info.tol <= _EXACT and (info.role == "ours" or not case.extreme):
             return info.tol
         return measured_floor(partial(run_in, worker, solver), case, info.tol)
 

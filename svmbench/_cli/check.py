@@ -1,6 +1,5 @@
 """`svmbench check`: the accuracy gate, for the built-in solvers or for your own."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -26,7 +25,7 @@ def check(
     from svmbench._check import TIME_LIMIT, describe, failures, run_gate
     from svmbench._harness import Worker
     from svmbench._problem import Settings
-    from svmbench._registry import solver_names
+    from svmbench._registry import shown_name, solver_names
 
     limit = Settings(time_limit=TIME_LIMIT if time_limit is None else time_limit).time_limit
     failed = False
@@ -36,7 +35,7 @@ def check(
         for name, gate in gates.items():
             with spinner(f"checking {name}"):
                 outcomes = list(gate)
-            text = describe(Path(name).name, outcomes, every_case=bool(solver))
+            text = describe(shown_name(name), outcomes, every_case=bool(solver))
             print(printable(text), flush=True)
             failed |= bool(failures(outcomes))
     raise typer.Exit(int(failed))

@@ -114,8 +114,7 @@ def _requested(
     grid: "Grid", options: Options, solvers: list[str], targets: list[float], repeats: int | None
 ) -> "Grid":
     """The grid with the solvers, targets and limits that the command line asks for."""
-    from svmbench._harness.worker import resolved
-    from svmbench._registry import is_plugin
+    from svmbench._registry import is_plugin, resolved
 
     settings = options.settings()  # refuses a limit that means nothing
     rivals = grid.solvers if all(map(is_plugin, solvers)) else ()

@@ -1,6 +1,5 @@
 """`svmbench solve`: one problem, one solver, one certified answer."""
 
-import math
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -22,7 +21,7 @@ def solve(
     options: Options,
     solver: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="A solver's name or .py file. Default: by data's shape."),
+        typer.Option(metavar="NAME", help="A solver's name or .py file. Default: auto."),
     ] = None,
     tol: Annotated[float, typer.Option(metavar="T", help="The relative gap to certify.")] = 1e-6,
     size: Annotated[
@@ -40,23 +39,20 @@ def solve(
     """Solve one problem, and certify the answer."""
     from svmbench._cli.answer import as_json_object, as_text, has_model
     from svmbench._harness import Worker
+    from svmbench._registry import DEFAULT_SOLVER, shown_name
 
-    settings = options.settings(tol)
+    settings, solver = options.settings(tol), DEFAULT_SOLVER if solver is None else solver
     with Worker() as worker:
-        if solver is not None:
-            worker.describe(solver)  # refuses a misspelt name before a long read
+        worker.describe(solver)  # refuses a misspelt name before a long read
         prepared = _read(data, size, options)
         if plot is not None:
             from svmbench._report import check_plottable, plot_solution
 
             check_plottable(prepared, plot)
         describe_dataset(prepared.dataset)
-        if solver is None:
-            solver, attempt = _with_own_choice(worker, prepared.problem, settings)
-        else:
-            attempt = _with_solver(worker, prepared.problem, solver, settings)
+        attempt = _with_solver(worker, prepared.problem, solver, settings)
 
-    name = Path(solver).name if solver.endswith(".py") else solver.replace("_", "-")
+    name = shown_name(solver)
     if as_json:
         print(as_json_object(prepared.problem, name, attempt))
         if attempt.reason:
@@ -85,26 +81,6 @@ def _read(data: str, size: int | None, options: Options) -> "Prepared":
         raise
 
 
-def _with_own_choice(
-    worker: "Worker", problem: "Problem", settings: "Settings"
-) -> tuple[str, "Attempt"]:
-    """The solver that suits the problem; if it falls short, our other one in the time left."""
-    from svmbench.solvers._choice import choose_solver
-
-    chosen, why = choose_solver(problem)
-    say(f"chose {chosen}, because {why}; --solver names another")
-    first = _with_solver(worker, problem, chosen, settings)
-    time_left = settings.time_limit - (first.seconds or 0.0)
-    if first.status in ("certified", "infeasible", "time_limit") or time_left <= 0:
-        return chosen, first
-    other = "interior-point" if chosen == "smo" else "smo"
-    say(f"{chosen} fell short ({first.reason}); trying {other}")
-    second = _with_solver(worker, problem, other, replace(settings, time_limit=time_left))
-    if second.status in ("certified", "infeasible") or _gap(second) < _gap(first):
-        return other, second
-    return chosen, first
-
-
 def _with_solver(
     worker: "Worker", problem: "Problem", solver: str, settings: "Settings"
 ) -> "Attempt":
@@ -120,7 +96,3 @@ def _with_solver(
         return timed
     say(f"{solver} did not repeat its answer, so its time includes the search for its options")
     return attempt
-
-
-def _gap(attempt: "Attempt") -> float:
-    return attempt.certificate.relative_gap if attempt.certificate else math.inf

@@ -11,6 +11,7 @@ from svmbench._judge import Certificate
 from svmbench._models.foreign.estimators import read_estimator
 from svmbench._models.foreign.model import ForeignModel
 from svmbench._problem import InputError, Problem, Solution
+from svmbench._problem.problem import absorb_assignments
 
 
 def certify(
@@ -30,6 +31,7 @@ def certify(
     """
     if not isinstance(problem, Problem):
         raise InputError(f"problem is a {type(problem).__name__}; give svmbench.Problem(X, y, C)")
+    absorb_assignments(problem)
     model = None
     if not isinstance(solution, Solution):
         model = read_estimator(solution, problem)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import wraps
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -25,18 +26,18 @@ def on_centred_features(solve: Solve) -> Solve:
     """
 
     @wraps(solve)
-    def centred_solve(problem: Problem, settings: Settings) -> Solution:
+    def centred_solve(problem: Problem, settings: Settings, **options: Any) -> Solution:
         X = problem.X
         if density(X) < _NEARLY_DENSE:
-            return solve(problem, settings)
+            return solve(problem, settings, **options)
         if sparse.issparse(X):
             X = X.toarray()
         if not _is_translation_invariant(problem):
-            return solve(with_features(problem, X), settings)
+            return solve(with_features(problem, X), settings, **options)
         mean = np.full(len(X), 1 / len(X)) @ X
         if len(X) * (mean @ mean) <= _CENTRED**2 * np.vdot(X, X):  # spare the copy
-            return solve(with_features(problem, X), settings)
-        solution = solve(with_features(problem, X - mean), settings)
+            return solve(with_features(problem, X), settings, **options)
+        solution = solve(with_features(problem, X - mean), settings, **options)
         if solution.weights is None:
             return solution
         shift = float(mean @ solution.weights)

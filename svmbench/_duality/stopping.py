@@ -1,6 +1,7 @@
 """The stopping rule of our own solvers: keep the best answer so far, and stop on its gap."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,8 +12,9 @@ from svmbench._duality.bounds import (
     relative_gap,
     zero_objective_scale,
 )
-from svmbench._duality.objectives import dual_objective
+from svmbench._duality.objectives import dual_objective, repair
 from svmbench._duality.recovery import Fit, assemble, best_fit, scores_and_norm
+from svmbench._duality.trace import Trace, off_the_clock
 from svmbench._problem import (
     Claim,
     Deadline,
@@ -23,6 +25,8 @@ from svmbench._problem import (
     hinges_of,
     stopping_gap,
 )
+
+_TRACE_GROWTH = 1.05  # from one watched iterate to the next
 
 
 class Omega(NamedTuple):
@@ -46,9 +50,11 @@ class Candidate(NamedTuple):
 
 
 class StoppingRule:
-    def __init__(self, problem: Problem, target: float, deadline: Deadline) -> None:
+    def __init__(
+        self, problem: Problem, target: float, deadline: Deadline, trace: Trace | None = None
+    ) -> None:
         self.problem, self.target, self.deadline = problem, target, deadline
-        self.iterations = 0
+        self.iterations, self._trace = 0, trace
         self.zero_scale = zero_objective_scale(problem)
         self._hinges = hinges_of(problem)
         self._no_margin = INSEPARABLE * radius(problem) if self._hinges.hard else -math.inf
@@ -57,7 +63,9 @@ class StoppingRule:
 
     @staticmethod
     def of(problem: Problem, settings: Settings) -> "StoppingRule":
-        return StoppingRule(problem, stopping_gap(settings), Deadline(settings.time_limit))
+        return StoppingRule(
+            problem, stopping_gap(settings), Deadline(settings.time_limit), settings._trace
+        )
 
     @property
     def best(self) -> Candidate:
@@ -73,29 +81,56 @@ class StoppingRule:
         """Whether there is an answer, and it is good enough or the time is up."""
         return self._best is not None and self._claim() is not None
 
-    def offer(self, omega: Omega, alpha: Floats, dual_norm_sq: float) -> Candidate:
-        """Measure the gap between a omega and a feasible α, and keep the pair if it is the best.
+    def offer(
+        self, omega: Omega, alpha: Floats, dual_norm_sq: float, *, unpaired: bool = False
+    ) -> Candidate:
+        """Measure the gap between ω and a feasible α, and keep the pair if it is the best.
 
-        `dual_norm_sq` is ‖Σαsφ‖². The arrays must not change afterwards.
+        `dual_norm_sq` is ‖Σαsφ‖². The arrays must not change afterwards. If `unpaired`, the
+        best ω and the best α are kept, though they may come from different offers.
         """
         fit = best_fit(self.problem, omega.scores, omega.norm_sq)
         lower = dual_objective(self._hinges, alpha, dual_norm_sq)
-        gap = relative_gap(fit.objective, lower, self.zero_scale)
-        candidate = Candidate(omega, fit, alpha, lower, gap)
+        if self._trace:
+            self._trace.add(self.iterations, fit.objective, lower)
+        if unpaired and (best := self._best):
+            omega, fit = (omega, fit) if fit.objective < best.fit.objective else best[:2]
+            alpha, lower = (alpha, lower) if lower > best.lower else (best.alpha, best.lower)
+        candidate = Candidate(omega, fit, alpha, lower, self.gap_between(fit.objective, lower))
         if math.isinf(candidate.fit.objective) and math.isinf(self.gap):
             self._infeasible = self.proves_infeasible(alpha, dual_norm_sq)
         if candidate.gap <= self.gap:
             self._best = candidate
         return candidate
 
+    def gap_between(self, upper: float, lower: float) -> float:
+        return relative_gap(upper, lower, self.zero_scale)
+
+    def watch(self, alpha: Callable[[], Floats], direction: Floats | None = None) -> None:
+        """Add an iterate to the trace, if one is kept. ω is Σαsφ unless `direction` gives it.
+
+        This costs a pass over the kernel, so the points thin out as the iterations grow.
+        """
+        if self._trace is None or self.iterations <= _TRACE_GROWTH * self._trace.last_iteration:
+            return
+        with off_the_clock():
+            problem, feasible = self.problem, repair(self._hinges, alpha())
+            coef = self._hinges.coefficients(feasible)
+            dual = Omega.of(problem, problem.X.T @ coef if problem.is_linear else coef)
+            omega = dual if direction is None else Omega.of(problem, direction)
+            upper = best_fit(problem, omega.scores, omega.norm_sq).objective
+        self._trace.add(
+            self.iterations, upper, dual_objective(self._hinges, feasible, dual.norm_sq)
+        )
+
     def proves_infeasible(self, alpha: Floats, dual_norm_sq: float) -> bool:
         # Half the judge's threshold, to leave room for its different rounding.
         return self._hinges.hard and (margin_bound(alpha, dual_norm_sq) <= self._no_margin / 2)
 
-    def solution(self) -> Solution:
+    def solution(self, otherwise: Claim = "stalled") -> Solution:
         omega, fit, alpha, *_ = self.best
         answer = assemble(self.problem, omega.direction, fit, alpha)
-        return replace(answer, claim=self._claim() or "stalled", iterations=self.iterations)
+        return replace(answer, claim=self._claim() or otherwise, iterations=self.iterations)
 
     def _claim(self) -> Claim | None:
         if self._infeasible:

@@ -23,7 +23,7 @@ from svmbench._harness.progress import Progress
 from svmbench._harness.recording import Result
 from svmbench._harness.study import describe_recipe
 from svmbench._problem import InputError
-from svmbench._registry import is_plugin
+from svmbench._registry import Address
 
 _POLL_SECONDS = 0.05
 _CONNECT_SECONDS = 30  # as in Dask's own default
@@ -74,7 +74,8 @@ def run_on_cluster(
     progress: Progress,
 ) -> None:
     """A series' sizes run in turn, so that a time-out at one can spare the next."""
-    plugins = {solver: plugin_files(solver) for solver in plan.infos if is_plugin(solver)}
+    # A plug-in that is named by its module is installed on the workers.
+    plugins = {name: plugin_files(name) for name in plan.infos if Address.of(name).is_file}
     results = Queue(f"svmbench-{uuid4().hex}", client=client)
     waiting = deque(series)
     running: dict[Future[None], tuple[Job, Iterator[Job]]] = {}

@@ -14,6 +14,7 @@ from svmbench._harness.fingerprints import code_id
 from svmbench._harness.job import Job, run_job
 from svmbench._harness.worker import Worker
 from svmbench._problem import InputError
+from svmbench._registry import Address
 
 _IDLE_SECONDS = 2.0  # the solvers' process waits this long for the run's next problem
 
@@ -68,7 +69,8 @@ class _Bench:
         self._paths = {solver: solver for solver in parcel.code_ids}
         for number, (solver, files) in enumerate(parcel.plugins.items()):
             folder = Path(self._folder.name, str(number))
-            self._paths[solver] = str(folder / next(iter(files)))
+            address = replace(Address.of(solver), place=str(folder / next(iter(files))))
+            self._paths[solver] = str(address)
             for name, code in files.items():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).write_bytes(code)

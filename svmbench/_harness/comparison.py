@@ -1,16 +1,23 @@
 """`compare`: every solver on one problem, as a table."""
 
+import inspect
 import os
+import pickle
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 from svmbench._harness.plan import info_of
 from svmbench._harness.recording import result_of, with_agreement
 from svmbench._harness.timing import time_solver
-from svmbench._harness.worker import Worker, resolved
+from svmbench._harness.worker import Worker
 from svmbench._problem import InputError, Problem, Settings, Solver
+from svmbench._problem.problem import absorb_assignments
+from svmbench._problem.solver import Solve
 from svmbench._records import Record
-from svmbench._registry import solver_names
+from svmbench._registry import get_solver, resolved, shown_name, solver_names, source_file
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,7 +33,7 @@ _COLUMNS = {
 
 def compare(
     problem: Problem,
-    solvers: Iterable[str | os.PathLike[str] | Solver] | str | None = None,
+    solvers: Iterable[str | os.PathLike[str] | Solve | Solver] | str | Solve | None = None,
     settings: Settings | None = None,
 ) -> "pd.DataFrame":
     """Time and judge each solver on one problem, and return a row for each.
@@ -35,7 +42,7 @@ def compare(
     `status` and a `reason`. The columns are fields of a record (see docs/records.md).
 
     Args:
-        solvers: names, or paths of .py files; by default, every installed solver.
+        solvers: each as `get_solver` takes it; by default, every installed solver.
         settings: the target gap and the time limit, among others.
     """
     import pandas as pd
@@ -44,14 +51,16 @@ def compare(
         raise InputError(f"problem is {type(problem).__name__}; give svmbench.Problem(X, y)")
     if not isinstance(settings := settings or Settings(), Settings):
         raise InputError(f"settings is {settings!r}; give svmbench.Settings(tol=...)")
-    if isinstance(solvers, str | os.PathLike | Solver):
+    absorb_assignments(problem)
+    if isinstance(solvers, str | os.PathLike | Solver) or callable(solvers):
         solvers = [solvers]
-    names = dict.fromkeys(map(_name, solver_names() if solvers is None else solvers))
-    if not names:
-        raise InputError("solvers is empty; name some, or leave it out to compare them all")
 
     results = []
-    with Worker() as worker:
+    with TemporaryDirectory() as folder, Worker() as worker:
+        entrants = dict.fromkeys(solver_names() if solvers is None else solvers)
+        names = dict(_address_and_name(each, Path(folder), k) for k, each in enumerate(entrants))
+        if not names:
+            raise InputError("solvers is empty; name some, or leave it out to compare them all")
         for name, info in [(name, info_of(name, worker)) for name in names]:
             timing = time_solver(worker, problem, name, settings, is_library=info.library)
             blank = Record(
@@ -59,7 +68,7 @@ def compare(
                 dataset="",
                 n_samples=problem.n_samples,
                 n_features=problem.n_features,
-                solver=os.path.basename(name),
+                solver=names[name],
                 tol=settings.tol,
                 status="error",
             )
@@ -69,7 +78,29 @@ def compare(
     return table[list(types)].astype(types)
 
 
-def _name(solver: str | os.PathLike[str] | Solver) -> str:
-    if isinstance(solver, Solver):
-        return str(solver._source) if solver._is_plugin else solver.name
-    return resolved(os.fspath(solver))
+def _address_and_name(solver: Any, folder: Path, number: int) -> tuple[str, str]:
+    if isinstance(solver, str | os.PathLike):
+        return resolved(os.fspath(solver)), shown_name(os.fspath(solver))
+    if (solver := get_solver(solver))._address is not None:
+        return solver._address, solver.name
+    # A function from a script or a notebook reaches the solver's process as a file of its own.
+    file = folder / f"function_{number}.py"
+    file.write_text(f"import pickle\nsolve, INFO = pickle.loads({_pickled(solver)!r})\n")
+    return resolved(str(file)), solver.name
+
+
+def _pickled(solver: Solver) -> bytes:
+    import cloudpickle
+
+    function = vars(solver._function)["__wrapped__"]
+    module = inspect.getmodule(getattr(function, "func", function))
+    with ExitStack() as stack:
+        if module and source_file(f"{module.__name__}:solve") is None:  # no process can import it
+            cloudpickle.register_pickle_by_value(module)
+            stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        try:
+            return bytes(cloudpickle.dumps((function, solver.info)))
+        except (pickle.PicklingError, TypeError) as error:
+            raise InputError(
+                f"{solver.name} cannot be sent to another process ({error}); give its .py file"
+            ) from None

@@ -13,9 +13,9 @@ from scipy import sparse
 from svmbench import _duality, _judge, _numerics, _problem, solvers
 from svmbench._harness.machine import versions
 from svmbench._harness.study import Cell
-from svmbench._problem import Matrix
+from svmbench._problem import Matrix, SolverInfo
 from svmbench._recipe import Prepared
-from svmbench._registry import is_plugin, solver_names
+from svmbench._registry import Address, is_plugin, solver_names, source_file
 
 
 def problem_id(prepared: Prepared) -> str:
@@ -30,9 +30,13 @@ def problem_id(prepared: Prepared) -> str:
     )
 
 
-def cell_id(cell: Cell, problem: str, code: str, memory_limit_mb: float | None) -> str:
+def cell_id(
+    cell: Cell, problem: str, code: str, info: SolverInfo, memory_limit_mb: float | None
+) -> str:
     request = (cell.solver_name, astuple(cell.settings), cell.as_shipped, cell.repeats)
-    return _digest(repr((problem, code, request, memory_limit_mb, versions(cell.solver))).encode())
+    return _digest(
+        repr((problem, code, request, memory_limit_mb, versions(info.packages))).encode()
+    )
 
 
 def code_id(solver: str) -> str:
@@ -40,17 +44,22 @@ def code_id(solver: str) -> str:
     if is_plugin(solver):
         return _digest(*plugin_files(solver).values(), *_sources(without=set()))
     others = {name.replace("-", "_") for name in solver_names(installed_only=False)}
-    called = {solver.replace("-", "_")}
+    called = {Address.of(solver).place.replace("-", "_")}
     while called:
         others -= called
         code = b"".join(_sources(without=others)).decode()
-        called = others & set(re.findall(r"svmbench\.solvers(?:\.| import )(\w+)", code))
+        imports = re.findall(r"svmbench\.solvers(?:\.| import )([\w, ]+)", code)
+        called = others & set(re.findall(r"\w+", " ".join(imports)))
     return _digest(*_sources(without=others))
 
 
 def plugin_files(solver: str) -> dict[str, bytes]:
     """A plug-in and the neighbours that it imports, by their paths from its folder."""
-    folder, waiting = Path(solver).parent, [Path(solver)]
+    if (file := source_file(solver)) is None:
+        return {}
+    address = Address.of(solver)
+    depth = 0 if address.is_file else address.place.count(".") + (file.stem == "__init__")
+    folder, waiting = file.parents[depth], [file]
     files: dict[str, bytes] = {}
     while waiting:
         path = waiting.pop()

@@ -31,13 +31,14 @@ def run_job(job: Job, worker: Worker) -> Iterator[Result]:
             cell_id=cell_id,
             solver=cell.solver_name,
             formulation=info.formulation,
+            role=info.role,
             solver_note=info.note,
             tol=settings.tol,
             as_shipped=cell.as_shipped,
             time_limit=settings.time_limit,
             threads=settings.threads,
             hardware=hardware(),
-            versions=versions(cell.solver),
+            versions=versions(info.packages),
         )
         if easier := next((other for other in earlier if rules_out(other, record)), None):
             result = Result(_not_tried(record, easier))
@@ -56,6 +57,7 @@ def _measure(job: Job, cell: Cell, record: Record, worker: Worker) -> Result:
         replace(cell.settings, tuning={} if cell.as_shipped else None),
         is_library=job.infos[cell.solver].library,
         repeats=cell.repeats,
+        warm_start=cell.warm_start,
     )
     result = result_of(record, problem, timing)
     if result.answer is None or timing.attempt.solution is None:

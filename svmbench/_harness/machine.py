@@ -12,13 +12,6 @@ from pathlib import Path
 import psutil
 
 _EVERY_SOLVER = ("svmbench", "numpy", "scipy", "numba")
-_LIBRARIES = {
-    "primal-qp": ("cvxpy", "clarabel"),
-    "dual-qp": ("osqp",),
-    "libsvm": ("scikit-learn",),
-    "liblinear": ("scikit-learn",),
-    "intelex": ("scikit-learn", "scikit-learn-intelex"),
-}
 
 
 @cache
@@ -27,9 +20,9 @@ def hardware() -> str:
 
 
 @cache
-def versions(solver: str) -> dict[str, str]:
+def versions(packages: tuple[str, ...]) -> dict[str, str]:
     found = {"python": platform.python_version()}
-    for package in (*_EVERY_SOLVER, *_LIBRARIES.get(solver, ())):
+    for package in (*_EVERY_SOLVER, *packages):
         with suppress(metadata.PackageNotFoundError):
             found[package] = metadata.version(package)
     return found

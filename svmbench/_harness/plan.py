@@ -19,7 +19,13 @@ from svmbench._harness.study import (
 from svmbench._harness.worker import Worker
 from svmbench._problem import InputError, SolverInfo
 from svmbench._recipe import Prepared, Recipe, prepare
-from svmbench._registry import get_solver, is_installed, is_plugin, solver_names
+from svmbench._registry import (
+    Address,
+    get_solver,
+    is_installed,
+    solver_names,
+    source_file,
+)
 from svmbench.datasets import DataError, TooFewRowsError
 
 _KEPT_BYTES = 256 * MIB  # problems past this total are loaded again when their turn comes
@@ -61,7 +67,8 @@ def make_plan(study: Study, worker: Worker, progress: Progress) -> Plan:
     cell_ids = {}
     for cell in cells:
         if problem := problems.get(cell.recipe):
-            name = cell_id(cell, problem.problem_id, code_ids[cell.solver], study.memory_limit_mb)
+            code, info = code_ids[cell.solver], infos[cell.solver]
+            name = cell_id(cell, problem.problem_id, code, info, study.memory_limit_mb)
             cell_ids[cell], problem.cells[name] = name, cell
     series: dict[Recipe, list[PlannedProblem]] = {}
     for problem in dict.fromkeys(problems.values()):
@@ -89,7 +96,7 @@ def info_of(solver: str, worker: Worker) -> SolverInfo:
     try:
         return worker.describe(solver)
     except InputError:
-        if is_plugin(solver) or solver not in solver_names():
+        if solver not in solver_names():
             raise
         return SolverInfo()  # a library that will not load: its rows will say why
 
@@ -99,7 +106,8 @@ def _with_solvers_checked(study: Study, progress: Progress) -> Study:
     named, installed = {name for grid in study.grids for name in grid.solvers}, solver_names()
     missing = {name for name in named if study.built_in and not is_installed(name)}
     for name in sorted(named - missing):
-        if not (os.path.isfile(name) if is_plugin(name) else name in installed):
+        file = source_file(name)
+        if not (file.is_file() if file else Address.of(name).place in installed):
             get_solver(name)  # raises, with the remedy
     if named == missing:
         raise InputError("the study has no solver to run; name one that `svmbench list` shows")

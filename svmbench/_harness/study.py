@@ -1,15 +1,15 @@
 """A study is a list of grids, and a grid spells out into cells."""
 
+import math
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
-from pathlib import Path
 
 from svmbench._problem import InputError, Settings, SolverInfo
 from svmbench._recipe import Recipe
 from svmbench._records import Record
-from svmbench._registry import get_solver, solver_names
+from svmbench._registry import get_solver, shown_name, solver_names
 
 TARGETS = (1e-2, 1e-4, 1e-6)
 
@@ -25,6 +25,7 @@ class Grid:
     time_limit: float = Settings.time_limit
     repeats: int | None = None  # None adapts to how long a run takes
     as_shipped: bool = True
+    warm_start: float | None = None  # runs start from the answer at this multiple of C
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,15 @@ class Cell:
     """One record to be made."""
 
     recipe: Recipe
-    solver: str  # a built-in name, or the absolute path of a plug-in
+    solver: str  # its address, resolved
     settings: Settings
     as_shipped: bool = False
     repeats: int | None = field(default=None, compare=False)
+    warm_start: float | None = None
 
     @property
     def solver_name(self) -> str:
-        return Path(self.solver).name
+        return shown_name(self.solver) + (f" from {self.warm_start:g}·C" if self.warm_start else "")
 
     @property
     def label(self) -> str:
@@ -64,7 +66,7 @@ def describe_solvers(
     study: Study, describe: Callable[[str], SolverInfo] = lambda name: get_solver(name).info
 ) -> dict[str, SolverInfo]:
     solvers = dict.fromkeys(solver for grid in study.grids for solver in grid.solvers)
-    names = [Path(solver).name for solver in solvers]
+    names = [shown_name(solver) for solver in solvers]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise InputError(f"two solver files are called {twice}; rename one, to tell them apart")
     return {solver: describe(solver) for solver in solvers}
@@ -95,9 +97,11 @@ def describe_recipe(recipe: Recipe) -> str:
 def _cells(grid: Grid, infos: Mapping[str, SolverInfo]) -> Iterator[Cell]:
     for given, solver, threads in product(grid.recipes, grid.solvers, grid.threads):
         recipe = _without_unused(given)
+        has_C = recipe.task != "one-class" and math.isfinite(recipe.C)
+        warm_start = grid.warm_start if has_C and not infos[solver].library else None
         for tol in sorted(grid.targets, reverse=True):
             settings = Settings(tol, grid.time_limit, threads=threads, seed=recipe.seed)
-            yield Cell(recipe, solver, settings, False, grid.repeats)
+            yield Cell(recipe, solver, settings, False, grid.repeats, warm_start)
         if grid.as_shipped and infos[solver].library:
             yield Cell(recipe, solver, settings, True, grid.repeats)
 

@@ -11,10 +11,9 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from svmbench._harness.study import TARGETS, Grid, Study
-from svmbench._harness.worker import resolved
 from svmbench._problem import Gaussian, InputError, Settings, Task
 from svmbench._recipe import Recipe
-from svmbench._registry import is_plugin, solver_names
+from svmbench._registry import resolved, solver_names
 from svmbench.datasets import ReadOptions, Scale
 from svmbench.datasets.dataset import split_classes
 
@@ -84,6 +83,7 @@ class _GridKeys(BaseModel):
     time_limit: Positive = Settings.time_limit
     repeats: Count | None = None
     as_shipped: bool = True
+    warm_start: Finite | None = None
 
 
 Keys = TypeVar("Keys", _Header, _GridKeys)
@@ -118,7 +118,7 @@ def _grid(keys: _GridKeys, folder: Path, place: str) -> Grid:
                 f"{place}: skip_solvers names {name!r}; choose from {', '.join(known)}"
             )
     named = keys.solvers or solver_names()
-    solvers = [resolved(_beside(folder, name) if is_plugin(name) else name) for name in named]
+    solvers = [resolved(name, folder) for name in named]
     return Grid(
         recipes=tuple(_recipes(keys, folder, place)),
         solvers=tuple(name for name in solvers if name not in keys.skip_solvers),
@@ -127,6 +127,7 @@ def _grid(keys: _GridKeys, folder: Path, place: str) -> Grid:
         time_limit=keys.time_limit,
         repeats=keys.repeats,
         as_shipped=keys.as_shipped,
+        warm_start=keys.warm_start,
     )
 
 

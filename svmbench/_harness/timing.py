@@ -1,10 +1,11 @@
 """Timing one solver on one problem fairly: tune if it is a library, run cold, repeat, judge."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from svmbench._harness.isolation.messages import Failure, Run
 from svmbench._harness.worker import Attempt, Worker
-from svmbench._problem import Problem, Settings
+from svmbench._problem import Problem, Settings, Solution
 
 SEARCH_ALLOWANCE = 3  # a library's untimed search may take this many time limits
 _MOST_REPEATS = 5
@@ -29,7 +30,15 @@ def time_solver(
     *,
     is_library: bool,
     repeats: int | None = None,
+    warm_start: float | None = None,
 ) -> Timing:
+    """With `warm_start`, runs begin from an untimed answer at that multiple of C."""
+    settings = replace(settings, trace=False)
+    if warm_start is not None:
+        neighbour = worker.run(problem.replace(C=warm_start * problem.C), solver, settings)
+        if isinstance(neighbour, Failure):
+            return Timing(Attempt(neighbour.status, f"before the warm start, {neighbour.reason}"))
+        return _time_runs(worker, problem, solver, settings, repeats, neighbour.solution)
     if not is_library or settings.tuning is not None:
         return _time_runs(worker, problem, solver, settings, repeats)
 
@@ -56,18 +65,24 @@ def time_solver(
 
 
 def _time_runs(
-    worker: Worker, problem: Problem, solver: str, settings: Settings, repeats: int | None
+    worker: Worker,
+    problem: Problem,
+    solver: str,
+    settings: Settings,
+    repeats: int | None,
+    start: Solution | None = None,
 ) -> Timing:
-    first = worker.run(problem, solver, settings, measure_memory=True)
+    run_once = partial(worker.run, problem, solver, settings, start=start)
+    first = run_once(measure_memory=True)
     worth_redoing = min(_WARM_UP_SHARE * settings.time_limit, _WARM_UP_SECONDS)
     if isinstance(first, Run) and first.warmed_up and first.seconds < worth_redoing:
-        first = worker.run(problem, solver, settings, measure_memory=True)
+        first = run_once(measure_memory=True)
     if isinstance(first, Failure):
         return Timing(worker.judge(problem, first, settings))
 
     times = [first.seconds]
     while first.solution.claim != "time_limit" and not _enough(times, settings, repeats):
-        run = worker.run(problem, solver, settings)
+        run = run_once()
         if isinstance(run, Failure):
             return Timing(worker.judge(problem, run, settings))
         times.append(run.seconds)

@@ -1,5 +1,6 @@
 """Solving in another process and judging in this one, out of the solver's reach."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,10 +11,10 @@ from threadpoolctl import ThreadpoolController
 
 from svmbench._harness.isolation.messages import Describe, Failure, Run, Solve
 from svmbench._harness.isolation.process import SolverProcess, over_memory_limit
-from svmbench._harness.reference import Reference, best_bound
+from svmbench._harness.reference import REFERENCE_GAP, Reference
 from svmbench._judge import Certificate, Status, certify
 from svmbench._problem import InputError, Problem, Settings, Solution, SolverInfo
-from svmbench._registry import is_plugin
+from svmbench._registry import DEFAULT_SOLVER, Address, is_plugin, resolved
 
 _REDO_SECONDS = 0.25  # first-call costs show in a run shorter than this
 _LEAST_REFERENCE_SECONDS = 60.0
@@ -62,7 +63,7 @@ class Worker:
         solver = resolved(solver)
         reply = self._process_for(solver).ask(Describe(solver))
         if isinstance(reply, Failure):
-            name = Path(solver).name
+            name = Path(Address.of(solver).place).name
             raise InputError(reply.reason if name in reply.reason else f"{name}: {reply.reason}")
         assert isinstance(reply, SolverInfo)
         return reply
@@ -81,11 +82,17 @@ class Worker:
         return self.judge(problem, run, settings, lower_bound)
 
     def run(
-        self, problem: Problem, solver: str, settings: Settings, *, measure_memory: bool = False
+        self,
+        problem: Problem,
+        solver: str,
+        settings: Settings,
+        *,
+        measure_memory: bool = False,
+        start: Solution | None = None,
     ) -> Run | Failure:
-        """One cold, timed solve."""
+        """One timed solve."""
         solver, limit = resolved(solver), self._memory_limit_mb
-        request = Solve(solver, settings, measure_memory)
+        request = Solve(solver, settings, measure_memory, start)
         reply = self._process_for(solver).ask(request, problem)
         assert isinstance(reply, Run | Failure)
         if limit and isinstance(reply, Run) and not reply.warmed_up:
@@ -116,19 +123,17 @@ class Worker:
         return Attempt(status, reason, run.solution, certificate, run.seconds)
 
     def _reference(self, problem: Problem, time_limit: float) -> Reference:
-        def solve(solver: str, settings: Settings) -> Solution | None:
-            run = self.run(problem, solver, settings)
-            if isinstance(run, Failure) and run.status == "time_limit":
-                raise TimeoutError
-            return run.solution if isinstance(run, Run) else None
-
         if self._bound is None or self._bound[0] is not problem:
-            allowed = max(time_limit, _LEAST_REFERENCE_SECONDS)
-            self._bound = (problem, best_bound(problem, allowed, solve))
+            settings = Settings(REFERENCE_GAP, max(time_limit, _LEAST_REFERENCE_SECONDS))
+            run = self.run(problem, DEFAULT_SOLVER, settings)
+            if isinstance(run, Run):
+                self._bound = problem, Reference.of(problem, run.solution)
+            else:
+                self._bound = problem, Reference(-math.inf, math.inf, run.status == "time_limit")
         return self._bound[1]
 
     def _process_for(self, solver: str) -> SolverProcess:
-        key = solver if is_plugin(solver) else None
+        key = Address.of(solver).place if is_plugin(solver) else None
         if key in self._processes and not self._processes[key].is_alive:
             self._processes.pop(key).kill()
         if key not in self._processes:
@@ -143,10 +148,3 @@ class Worker:
 def noting_time_out(solution: Solution, seconds: float, time_limit: float) -> Solution:
     """The solution to judge. Not every solver says so when it stops for the limit."""
     return replace(solution, claim="time_limit") if seconds >= _ALL_OF * time_limit else solution
-
-
-def resolved(solver: str) -> str:
-    """A solver's name in the one spelling that every process and folder agrees on."""
-    if is_plugin(solver):
-        return str(Path(solver).expanduser().resolve())
-    return solver.replace("_", "-")

@@ -13,8 +13,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from scipy import sparse
 
-from svmbench._numerics.jit import implements
-from svmbench._problem import Matrix
+from svmbench._numerics.jit import implements, inlined
+from svmbench._problem import Floats, Matrix
 
 Rows: TypeAlias = Any  # a dense array, or a CSR matrix's (values, columns, row starts)
 
@@ -40,6 +40,22 @@ def entry(rows: Rows, i: int, at: int) -> tuple[int, float]:
 def prefetch_row(rows: Rows, i: int) -> None:
     """Start loading row i. Rows visited in random order otherwise wait on memory."""
     raise TypeError("prefetch_row is for compiled code")
+
+
+@inlined
+def dot_row(rows: Rows, i: int, vector: Floats) -> float:
+    total = 0.0
+    for at in span(rows, i):
+        column, value = entry(rows, i, at)
+        total += value * vector[column]
+    return total
+
+
+@inlined
+def add_row(rows: Rows, i: int, factor: float, vector: Floats) -> None:
+    for at in span(rows, i):
+        column, value = entry(rows, i, at)
+        vector[column] += factor * value
 
 
 @implements(span)

@@ -67,6 +67,13 @@ class Gaussian(Kernel):
             raise InputError("a Gaussian kernel has one width; give either sigma or kernel_gamma")
         require_positive(kernel_gamma, "kernel_gamma")
         object.__setattr__(self, "kernel_gamma", float(kernel_gamma))
+        object.__setattr__(self, "_sigma", sigma)
+
+    def __repr__(self) -> str:
+        """The width as it was given."""
+        if (sigma := vars(self)["_sigma"]) is not None:
+            return f"Gaussian(sigma={sigma:.15g})"
+        return f"Gaussian(kernel_gamma={self.kernel_gamma!r})"
 
     @property
     def sigma(self) -> float:

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from numbers import Real
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -13,6 +13,7 @@ from svmbench._problem.arrays import (
     Matrix,
     as_matrix,
     as_vector,
+    one_per_row,
     require_positive,
 )
 from svmbench._problem.errors import InputError
@@ -22,6 +23,9 @@ from svmbench._problem.labels import class_weight_per_row, encode_labels
 
 Task: TypeAlias = Literal["classification", "regression", "one-class"]
 TASKS: tuple[Task, ...] = get_args(Task)
+
+_VECTORS = ("y", "sample_weight")
+_ARGUMENTS = ("X", *_VECTORS, "C", "kernel", "task", "class_weight", "epsilon", "nu")
 
 
 class Problem:
@@ -37,7 +41,14 @@ class Problem:
         sample_weight, class_weight: factors on each row's C, as in scikit-learn.
         epsilon: the half-width of regression's tube.
         nu: one-class's bound on the share of outliers.
+
+    Each is an attribute too. One that is assigned is checked when the problem is next used.
     """
+
+    X: Matrix
+    y: Floats
+    classes: tuple[Any, Any] | None = None
+    sample_weight: Floats
 
     def __init__(
         self,
@@ -52,26 +63,33 @@ class Problem:
         epsilon: float = 0.1,
         nu: float = 0.5,
     ) -> None:
-        _check_parameters(task, C, epsilon, nu)
-        self.X: Matrix = as_matrix(X)
-        self.C, self.epsilon, self.nu = float(C), float(epsilon), float(nu)
-        self.task: Task = task
-        self.kernel = _checked_kernel(kernel, self.X)
-        self.y, self.classes = _read_targets(y, task, self.n_samples)
-        self.sample_weight = self._row_weights(sample_weight, class_weight)
-        self._hinges = self._build_hinges()
+        self.X, self.y, self.C, self.task = X, y, C, task
+        self.epsilon, self.nu, self.class_weight = epsilon, nu, class_weight
+        self.kernel: Kernel = Linear() if kernel is None else kernel
+        self._unfolded_weight = sample_weight  # before class_weight is folded in
+        self._read(changed={"X", "y"})
+
+    def replace(self, **changes: Any) -> "Problem":
+        """This problem with other values for some of `Problem`'s arguments. X is not copied."""
+        if unknown := changes.keys() - set(_ARGUMENTS):
+            raise InputError(f"a Problem has no {min(unknown)}; replace {', '.join(_ARGUMENTS)}")
+        other = copy.copy(absorb_assignments(self))
+        vars(other).update(changes)
+        other._unfolded_weight = changes.get("sample_weight", self._unfolded_weight)
+        other._read(changed=changes.keys())
+        return other
 
     @property
     def n_samples(self) -> int:
-        return int(self.X.shape[0])
+        return int(np.shape(self.X)[0])
 
     @property
     def n_features(self) -> int:
-        return int(self.X.shape[1])
+        return int(np.shape(self.X)[1])
 
     @property
     def is_linear(self) -> bool:
-        return isinstance(self.kernel, Linear)
+        return self.kernel is None or isinstance(self.kernel, Linear)
 
     @property
     def is_hard_margin(self) -> bool:
@@ -79,13 +97,40 @@ class Problem:
 
     def __repr__(self) -> str:
         shape = f"{self.n_samples} × {self.n_features}"
-        return f"Problem({shape}, {self.task}, C={self.C:g}, kernel={self.kernel})"
+        return f"Problem({shape}, {self.task}, C={self.C:g}, kernel={self.kernel!r})"
+
+    def _read(self, changed: Collection[str]) -> None:
+        """Check the attributes, bring them into their documented form, and build the hinges."""
+        _check_parameters(self.task, self.C, self.epsilon, self.nu)
+        self.C, self.epsilon, self.nu = float(self.C), float(self.epsilon), float(self.nu)
+        if "X" in changed:
+            self.X = as_matrix(self.X)
+        self.kernel = _checked_kernel(self.kernel, self.X)
+        if "y" in changed or "task" in changed:
+            targets = self.y
+            if "y" not in changed and self.classes:  # the labels that the ±1 stand for
+                targets = np.array(self.classes, object)[(self.y > 0).astype(int)]
+            self.y, self.classes = _read_targets(targets, self.task, self.n_samples)
+        elif self.task == "one-class":
+            self.y = np.ones(self.n_samples)
+        self.y = one_per_row(self.y, "y", self.n_samples).copy()
+        self.sample_weight = self._row_weights(self._unfolded_weight, self.class_weight)
+        self._hinges = self._build_hinges()
+        self._as_read = {name: getattr(self, name) for name in _ARGUMENTS}
+        self._as_read |= {name: getattr(self, name).copy() for name in _VECTORS}
+
+    def _has_changed(self, name: str) -> bool:
+        now, then = getattr(self, name), self._as_read[name]
+        if name in _VECTORS:  # by value, so that an edit in place counts too
+            return not (type(now) is np.ndarray and np.array_equal(now, then))
+        return now is not then and not (type(now) in (float, str) and now == then)
 
     def _row_weights(self, sample_weight: Any, class_weight: Any) -> Floats:
         n = self.n_samples
         weights = np.ones(n)
         if sample_weight is not None:
             weights *= _non_negative(sample_weight, "sample_weight", n)
+            self._unfolded_weight = weights.copy()
         if class_weight is not None:
             if self.classes is None:
                 raise InputError(f"{self.task} has no classes; leave out class_weight")
@@ -106,6 +151,27 @@ class Problem:
         return Hinges.one_class(cost, self.nu)
 
 
+def absorb_assignments(problem: Problem) -> Problem:
+    """Make what was assigned to a problem's attributes take effect. Every way in calls this.
+
+    Not at the assignment itself, since X and y may be given their new rows one after the other.
+    """
+    if not (changed := {name for name in _ARGUMENTS if problem._has_changed(name)}):
+        return problem
+    draft = copy.copy(problem)  # so that a refusal changes nothing
+    if "sample_weight" in changed:  # as an attribute, it has the class weights in it
+        draft._unfolded_weight = problem.sample_weight
+        draft.class_weight = problem.class_weight if "class_weight" in changed else None
+    elif draft._unfolded_weight is not None and np.all(draft._unfolded_weight == 1):
+        draft._unfolded_weight = None  # fits any number of rows
+    if "y" in changed and problem.classes and set(np.ravel(problem.y).tolist()) == {-1, 1}:
+        draft.y = np.asarray(problem.y, np.float64).ravel()  # signs, of the same two classes
+        changed.remove("y")
+    draft._read(changed)
+    vars(problem).update(vars(draft))
+    return problem
+
+
 def hinges_of(problem: Problem) -> Hinges:
     """The problem as a sum of hinges, which is all that solvers and the judge need of its task."""
     return problem._hinges
@@ -114,7 +180,7 @@ def hinges_of(problem: Problem) -> Hinges:
 def with_features(problem: Problem, X: Matrix) -> Problem:
     """The same problem on other coordinates for the same rows."""
     moved = copy.copy(problem)
-    moved.X = X
+    moved.X, moved._as_read = X, problem._as_read | {"X": X}
     return moved
 
 

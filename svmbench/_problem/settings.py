@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
+from typing import Any
 
 from svmbench._problem.arrays import require_positive
 from svmbench._problem.errors import InputError
@@ -19,6 +20,7 @@ class Settings:
         cache_mb: the size of a kernel cache, in MiB.
         tuning: for a library's adapter. None searches for library options that meet `tol`;
             a `Solution.tuning` from such a search runs once with those; {} runs as shipped.
+        trace: keep both bounds along the way, in `Solution.trace`.
     """
 
     tol: float = 1e-6
@@ -27,6 +29,13 @@ class Settings:
     seed: int = field(default=0, kw_only=True)
     cache_mb: float = field(default=1024.0, kw_only=True)
     tuning: Mapping[str, float] | None = field(default=None, kw_only=True)
+    trace: bool = field(default=False, kw_only=True)
+    _trace: Any = field(default=None, kw_only=True, repr=False, compare=False)  # being filled
+
+    def report(self, solution: Any) -> None:
+        """For a solver: add the `Solution` that it has so far to the trace, if one is kept."""
+        if self._trace is not None:
+            self._trace.add_solution(solution)
 
     def __post_init__(self) -> None:
         require_positive(self.tol, "tol")

@@ -2,16 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
 from svmbench._problem.arrays import Floats, as_matrix
 from svmbench._problem.errors import InputError
 from svmbench._problem.kernels import expand
-from svmbench._problem.problem import Problem
+from svmbench._problem.problem import Problem, absorb_assignments
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Claim: TypeAlias = Literal["solved", "infeasible", "time_limit", "iteration_limit", "stalled"]
+
+_SHOWN = 5  # a repr sums up a longer vector
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -25,6 +30,7 @@ class Solution:
         claim: why the solver says that it stopped. Only `certify` gives a verdict.
         iterations: in the solver's own unit.
         tuning: the library options that produced this answer; see `Settings.tuning`.
+        trace: with `Settings.trace`, a DataFrame: iteration, seconds, objective, lower_bound.
     """
 
     weights: Floats | None = None
@@ -34,6 +40,7 @@ class Solution:
     claim: Claim = "solved"
     iterations: int | None = None
     tuning: Mapping[str, float] | None = None
+    trace: "pd.DataFrame | None" = None
 
     def __post_init__(self) -> None:
         try:
@@ -46,12 +53,24 @@ class Solution:
             wanted = "one number" if name == "intercept" else "a vector of numbers"
             raise InputError(f"the solution's {name} cannot be read; give {wanted}") from None
 
+    def __repr__(self) -> str:
+        parts = [f"claim={self.claim!r}"]
+        for name in ("weights", "coef", "alpha"):
+            if (vector := getattr(self, name)) is not None and len(vector) <= _SHOWN:
+                parts.append(f"{name}=[{', '.join(f'{value:.6g}' for value in vector)}]")
+            elif vector is not None:
+                parts.append(f"{name}=<{len(vector):,} values, {np.count_nonzero(vector):,} not 0>")
+        parts.append(f"intercept={self.intercept:.6g}")
+        if self.iterations is not None:
+            parts.append(f"iterations={self.iterations}")
+        return f"Solution({', '.join(parts)})"
+
     def decision_function(self, problem: Problem, X: Any) -> Floats:
         """f(x) for each row of X. Its sign is the predicted class."""
+        check_shapes(problem, self)
         points = as_matrix(X)
         if points.shape[1] != problem.n_features:
             raise InputError(f"X has {points.shape[1]} columns; give {problem.n_features}")
-        check_shapes(problem, self)
         if problem.is_linear and self.weights is not None:
             return np.asarray(points @ self.weights + self.intercept)
         assert self.coef is not None
@@ -60,6 +79,7 @@ class Solution:
 
 def check_shapes(problem: Problem, solution: Solution) -> None:
     """Refuse a solution that cannot be an answer to this problem."""
+    absorb_assignments(problem)
     if solution.coef is None and (solution.weights is None or not problem.is_linear):
         needed = "weights" if problem.is_linear else "coef"
         raise InputError(f"the solution has no {needed}; a {problem.kernel.name} problem needs it")

@@ -1,20 +1,22 @@
 """A solver: a function `solve(problem, settings)`, with a name and a note of what it can take."""
 
 import copy
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from svmbench._problem.errors import InputError, UnsupportedError
-from svmbench._problem.problem import TASKS, Problem
+from svmbench._problem.problem import TASKS, Problem, absorb_assignments
 from svmbench._problem.settings import Settings
 from svmbench._problem.solution import Solution
 
-Solve: TypeAlias = Callable[[Problem, Settings], Solution]
+Solve: TypeAlias = Callable[..., Solution]  # of (problem, settings), and perhaps start and options
+Role: TypeAlias = Literal["ours", "peer", "general"]
 
 KERNELS = ("linear", "gaussian", "polynomial")
 
@@ -30,6 +32,9 @@ class SolverInfo:
         tol: the gap that it promises on ordinary data.
         library: it wraps a library, and so obeys `Settings.tuning`.
         note: a caveat that tables show beside its rows.
+        role: "ours" is measured against the others: a "peer" is a rival SVM library, and
+            "general" a QP solver that knows nothing of SVMs.
+        packages: the distributions that it runs on. Records hold their versions.
     """
 
     description: str = ""
@@ -41,12 +46,18 @@ class SolverInfo:
     tol: float = 1e-4
     library: bool = False
     note: str = ""
+    role: Role = "ours"
+    packages: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name, known in (("tasks", TASKS), ("kernels", KERNELS)):
             declared = getattr(self, name)
             if isinstance(declared, str) or not set(declared) <= set(known):
                 raise InputError(f"{name} is {declared!r}; give a tuple drawn from {known}")
+        if self.role not in get_args(Role):
+            raise InputError(f"role is {self.role!r}; give one of {get_args(Role)}")
+        if isinstance(self.packages, str):
+            raise InputError(f"packages is {self.packages!r}; give a tuple of names")
 
 
 @dataclass(frozen=True)
@@ -56,24 +67,42 @@ class Solver:
     name: str
     info: SolverInfo
     _function: Solve
-    _source: Path  # the module's file, or the package's folder
+    _address: str | None = None  # what another process loads it by; a bare function has none
     _is_plugin: bool = False
 
-    def solve(self, problem: Problem, settings: Settings | None = None) -> Solution:
-        """Solve from a cold start. Raises `UnsupportedError` for a problem that it cannot take."""
+    def __repr__(self) -> str:
+        return f"Solver({self.name!r})"
+
+    def solve(
+        self, problem: Problem, settings: Settings | None = None, *, start: Solution | None = None
+    ) -> Solution:
+        """Raises `UnsupportedError` for a problem that this solver cannot take.
+
+        Args:
+            start: an answer for the same rows to begin from, perhaps at another C, other weights
+                or another kernel. A solver that cannot use one starts cold.
+        """
         settings = settings or Settings()
+        absorb_assignments(problem)
+        if start is not None:
+            _check_start(problem, start)
         if refusal := self._refusal(problem):
             raise UnsupportedError(f"{self.name} does not support {refusal}; use smo, which does")
-        if self._is_plugin:
-            problem = copy.deepcopy(problem)  # it may write to the arrays that it is given
+        warm = {"start": start} if start is not None and self._takes_start else {}
+        if self._is_plugin:  # it may write to the arrays that it is given
+            problem, warm = copy.deepcopy((problem, warm))
         with self._thread_pools.limit(limits=settings.threads):
-            solution = self._function(problem, settings)
+            solution = self._function(problem, settings, **warm)
         if not isinstance(solution, Solution):
             raise InputError(
                 f"{self.name} returned {type(solution).__name__}; "
                 "return svmbench.Solution(weights=..., intercept=...)"
             )
         return solution
+
+    @cached_property
+    def _takes_start(self) -> bool:
+        return "start" in keywords_of(self._function)
 
     def _refusal(self, problem: Problem) -> str | None:
         if problem.task not in self.info.tasks:
@@ -90,3 +119,30 @@ class Solver:
     def _thread_pools(self) -> Any:
         # Finding the loaded libraries takes milliseconds, which is longer than a small solve.
         return ThreadpoolController()
+
+
+def keywords_of(solve: Solve) -> dict[str, Any]:
+    """What a solver's function names after (problem, settings), each with its default."""
+    try:
+        parameters = list(inspect.signature(solve).parameters.values())[2:]
+    except ValueError:  # a compiled function may have no signature
+        return {}
+    return {
+        p.name: p.default for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
+    }
+
+
+def _check_start(problem: Problem, start: Any) -> None:
+    if not isinstance(start, Solution):
+        raise InputError(f"start is {type(start).__name__}; give a Solution for the same rows")
+    rows, features = problem.n_samples, problem.n_features
+    for name, length in (("alpha", rows), ("coef", rows), ("weights", features)):
+        if (vector := getattr(start, name)) is None:
+            continue
+        if len(vector) != length:
+            raise InputError(
+                f"the start's {name} has {len(vector)} values, not {length}; give an answer for "
+                "the same rows and columns (a row can be left out by a sample_weight of 0)"
+            )
+        if not np.isfinite(vector).all():
+            raise InputError(f"the start's {name} holds NaN or infinity; leave the start out")

@@ -74,7 +74,7 @@ def test_a_class_weight_of_two_equals_that_class_twice(solve_json, tmp_path):
 def test_the_answer_in_words(solve, line, phrases):
     ran = solve(*line.split())
     assert (ran.code, ran.out.split()[:2]) == (0, ["status", "certified"])
-    assert "chose interior-point, because" in ran.err
+    assert "solver           auto" in ran.out
     for phrase in phrases:
         assert phrase in ran.out + ran.err
 
@@ -130,12 +130,6 @@ def scripted(monkeypatch):
         return asked
 
     return script
-
-
-def test_the_other_solver_gets_the_time_that_is_left(scripted, solve_json):
-    asked = scripted(Attempt("error", "it broke", seconds=4), Attempt("certified", ""))
-    assert solve_json("iris", "--time-limit", 10)["solver"] == "smo"
-    assert [(name, s.time_limit) for name, s in asked] == [("interior-point", 10), ("smo", 6)]
 
 
 def test_a_named_solver_is_never_replaced(scripted, solve_json):

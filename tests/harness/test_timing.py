@@ -20,7 +20,7 @@ class Scripted(Worker):
         super().__init__()
         self.runs, self.asked = list(runs), []
 
-    def run(self, problem, solver, settings, *, measure_memory=False):
+    def run(self, problem, solver, settings, *, measure_memory=False, start=None):
         self.asked.append(settings)
         return self.runs.pop(0)
 

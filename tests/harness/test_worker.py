@@ -89,11 +89,21 @@ def test_a_problem_beyond_the_solver_is_unsupported(worker):
     assert worker.attempt(problem, str(UNRULY), Settings()).status == "unsupported"
 
 
-@pytest.mark.parametrize("habit", ["slow_import", "compile"])
-def test_loading_code_counts_against_neither_the_limit_nor_the_time(worker, habit, monkeypatch):
+def test_a_plug_ins_imports_are_made_before_its_clock_starts():
+    with Worker() as fresh:
+        assert 0 <= fresh.run(PAIR, str(UNRULY), asking_for("slow_import")).seconds < 3600
+
+
+def test_a_run_that_still_imports_something_counts_as_a_warm_up(worker):
+    attempt(worker, "behave")
+    runs = [worker.run(PAIR, str(UNRULY), asking_for("hidden_import")) for _ in range(2)]
+    assert [run.warmed_up for run in runs] == [True, False]
+
+
+def test_compiling_counts_against_neither_the_limit_nor_the_time(worker, monkeypatch):
     pauses = []
     monkeypatch.setattr(process, "_hung", lambda clock, *_: pauses.append(clock))
-    run = worker.run(PAIR, str(UNRULY), asking_for(habit))  # which seems to load for an hour
+    run = worker.run(PAIR, str(UNRULY), asking_for("compile"))  # which seems to load for an hour
     assert run.warmed_up and any(isinstance(clock, ClockStands) for clock in pauses)
     assert 0 <= run.seconds < 3600
 

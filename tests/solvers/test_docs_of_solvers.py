@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from svmbench import Problem, Solution
+from svmbench import Problem, Solution, get_solver
 from svmbench._duality import measure
 from svmbench._problem import KERNELS, TASKS
 
 DOCS = Path(__file__).parents[2] / "docs"
-THEORY = (DOCS / "theory.md").read_text("utf-8")
+THEORY = "".join((DOCS / f"{page}.md").read_text("utf-8") for page in ("theory", "algorithms"))
 POINTER = re.compile(r"\[`([\w.]+)`\]\(([\w./]+\.py)\)")
 
 
@@ -55,7 +55,13 @@ def test_the_table_of_solvers_matches_each_info(any_solver):
     if row is None:
         pytest.skip("a solver that is dropped in need not be documented")
     formulation, tasks, kernels, hard, tol = (cell.strip() for cell in row[0].split("|")[2:7])
-    assert formulation == info.formulation
+    assert formulation == (info.formulation or "either")
     assert tasks == ("all" if info.tasks == TASKS else ", ".join(info.tasks))
     assert kernels == ("all" if info.kernels == KERNELS else ", ".join(info.kernels))
     assert (hard == "yes", float(tol)) == (info.hard_margin, info.tol)
+
+
+def test_the_plain_pegasos_comes_near_the_optimum(rows, judged):
+    solver = get_solver(f"{DOCS.parent}/examples/pegasos.py[steps=20000]")
+    X, y = rows()
+    assert judged(solver, Problem(X + 2, y))[1].status == "certified"

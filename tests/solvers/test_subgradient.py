@@ -12,14 +12,14 @@ SOLVER = get_solver("subgradient")
 
 def test_alpha_is_C_times_the_weighted_share_of_violated_epochs(rows):
     problem = Problem(*rows(), C=2.0)
-    X, iterate = problem.X, subgradient._start(problem, problem.X)
-    subgradient.descend(subgradient._loss(problem, X), iterate, 1, 9, np.random.default_rng(0))
+    X, iterate = problem.X, subgradient._cold(problem, problem.X)
+    subgradient.descend(subgradient._loss(problem, X), iterate, 1, 9, 0)
 
     # Epoch e has weight e, so after nine the shares are whole numbers of 45ths.
     counts = iterate.alpha / problem.C * 45
     assert counts == pytest.approx(counts.round(), abs=1e-9)
     assert len(set(counts.round())) > 3
-    assert iterate.model == pytest.approx(X.T @ (problem.y * iterate.alpha))
+    assert iterate.omega == pytest.approx(X.T @ (problem.y * iterate.alpha))
 
 
 def test_it_stops_at_its_target_or_else_at_its_budget(rows):

@@ -23,6 +23,7 @@ from svmbench._harness.isolation.messages import (
     send,
 )
 from svmbench._harness.isolation.stopwatch import Stopwatch
+from svmbench._harness.isolation.warm_up import import_ahead
 from svmbench._problem import (
     Claim,
     InputError,
@@ -32,7 +33,7 @@ from svmbench._problem import (
     UnsupportedError,
 )
 from svmbench._problem.solution import check_shapes
-from svmbench._registry import get_solver, is_plugin
+from svmbench._registry import get_solver, source_file
 
 _LONGEST_REASON = 400
 _FOLDERS = re.compile(r"""(?<![^\s'"(=])(?:[A-Za-z]:)?[/\\](?:[^\s/\\'"]+[/\\]+)+""")
@@ -77,19 +78,22 @@ class _Host:
     def _solve(self, request: Solve) -> Run:
         solver = get_solver(request.solver)
         is_first = request.solver not in self._used
-        self._used.add(request.solver)
+        if is_first:
+            self._used.add(request.solver)
+            import_ahead(request.solver)
         self._collect_garbage()
         measured = request.measure_memory and memory.reset_peak()
         idle = memory.resident_bytes() - memory.data_bytes(self.problem)
 
         self._stopwatch.start(idle)
-        solution = solver.solve(self.problem, request.settings)
+        solution = solver.solve(self.problem, request.settings, start=request.start)
         seconds = self._stopwatch.stop()
 
         peak = (memory.peak_bytes() - idle) / memory.MIB if measured else None
-        solution = _plain(solution)
+        solution = _plain(solution, request.settings.trace)
         check_shapes(self.problem, solution)
-        return Run(solution, seconds, peak, is_first or self._stopwatch.has_paused)
+        has_loaded = self._stopwatch.has_paused or len(sys.modules) > self._modules_frozen
+        return Run(solution, seconds, peak, is_first or has_loaded)
 
     def _collect_garbage(self) -> None:
         """So that no run pays for the last one's. Freezing the libraries' objects makes it fast."""
@@ -99,7 +103,7 @@ class _Host:
             self._modules_frozen = len(sys.modules)
 
 
-def _plain(solution: Solution) -> Solution:
+def _plain(solution: Solution, is_traced: bool) -> Solution:
     """A copy that holds none of a plug-in's own types, which the harness could not read."""
     claims = get_args(Claim)
     if solution.claim not in claims:
@@ -122,12 +126,14 @@ def _plain(solution: Solution) -> Solution:
         claim=claims[claims.index(solution.claim)],
         iterations=iterations,
         tuning=tuning,
+        trace=solution.trace if is_traced else None,
     )
 
 
 def _plain_info(info: SolverInfo) -> SolverInfo:
     values = {field.name: getattr(info, field.name) for field in fields(SolverInfo)}
     values |= {name: str(values[name]) for name in ("note", "formulation") if values[name]}
+    values["packages"] = tuple(map(str, info.packages))
     return SolverInfo(**values)
 
 
@@ -138,14 +144,15 @@ def _explain(error: BaseException, solver: str) -> str:
         what = f"the solver called sys.exit({error.code!r})"
     else:
         what = "".join(traceback.format_exception_only(error))
-    line = _line_in(solver, error.__cause__ or error) or _line_in(solver, error)
-    return _one_line(what) + (f" ({Path(solver).name}, line {line})" if line else "")
+    file = source_file(solver)
+    line = _line_in(file, error.__cause__ or error) or _line_in(file, error)
+    return _one_line(what) + (f" ({file.name}, line {line})" if file and line else "")
 
 
-def _line_in(solver: str, error: BaseException) -> int | None:
+def _line_in(file: Path | None, error: BaseException) -> int | None:
     """The last line of a plug-in that the error passed through."""
-    frames = traceback.walk_tb(error.__traceback__) if is_plugin(solver) else ()
-    lines = [line for frame, line in frames if frame.f_code.co_filename == solver]
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if Path(frame.f_code.co_filename) == file]
     return lines[-1] if lines else None
 
 

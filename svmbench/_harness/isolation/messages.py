@@ -1,6 +1,5 @@
 """What passes between the harness and a solver's process."""
 
-import copy
 import pickle
 from dataclasses import dataclass
 from typing import IO, TypeAlias
@@ -23,6 +22,7 @@ class Solve:
     solver: str
     settings: Settings
     measure_memory: bool
+    start: Solution | None
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class ClockRuns:
 
 @dataclass(frozen=True)
 class ClockStands:
-    """An import or a compilation has begun."""
+    """A compilation has begun."""
 
 
 Request: TypeAlias = Problem | Describe | Solve
@@ -60,11 +60,11 @@ Message: TypeAlias = Reply | ClockRuns | ClockStands
 
 def portable(problem: Problem) -> Problem:
     """Labels of a type from the user's script, such as an Enum, exist in no other process."""
-    sent = copy.copy(problem)
-    if problem.classes and any(
-        type(c).__module__ not in ("builtins", "numpy") for c in problem.classes
-    ):
-        sent.classes = (str(problem.classes[0]), str(problem.classes[1]))
+    if all(type(label).__module__ in ("builtins", "numpy") for label in problem.classes or ()):
+        return problem
+    assert problem.classes is not None
+    sent = problem.replace(sample_weight=problem.sample_weight, class_weight=None)
+    sent.classes = (str(problem.classes[0]), str(problem.classes[1]))
     return sent
 
 

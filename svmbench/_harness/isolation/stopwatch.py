@@ -1,7 +1,5 @@
-"""Timing a solve without its imports and compilation, and keeping the watchdog informed."""
+"""Timing a solve without its compilation, and keeping the watchdog informed."""
 
-import builtins
-import sys
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +13,7 @@ from svmbench._problem import clock
 
 
 class Stopwatch(event.Listener):  # type: ignore[misc]
-    """One to a process: it hooks into Numba's compiler and the import statement."""
+    """One to a process: it hooks into Numba's compiler."""
 
     def __init__(self, tell: Callable[[Message], None]) -> None:
         self._tell = tell
@@ -23,11 +21,9 @@ class Stopwatch(event.Listener):  # type: ignore[misc]
         self._depth = 0
         self._started: float | None = None
         self._paused_at = (0.0, 0)
-        self._import = builtins.__import__
         self.idle_bytes = 0
         self.has_paused = False
         event.register("numba:compiler_lock", self)
-        builtins.__import__ = self._untimed_import
 
     def start(self, idle_bytes: int) -> None:
         self.idle_bytes, self.has_paused = idle_bytes, False
@@ -55,15 +51,3 @@ class Stopwatch(event.Listener):  # type: ignore[misc]
                 then, resident = self._paused_at
                 self.idle_bytes += max(resident_bytes() - resident, 0)
                 self._tell(ClockRuns(then - self._started, self.idle_bytes))
-                clock.discount(clock.now() - then)  # whatever `jit` has not already taken off
-
-    def _untimed_import(
-        self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
-    ) -> Any:
-        if level or self._depth or self._started is None or name in sys.modules:
-            return self._import(name, globals, locals, fromlist, level)
-        self.on_start()
-        try:
-            return self._import(name, globals, locals, fromlist, level)
-        finally:
-            self.on_end()

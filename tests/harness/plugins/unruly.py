@@ -13,7 +13,7 @@ import svmbench
 HABITS = (
     "behave", "print", "raise", "leak_path", "exit", "wrong_shape", "return_none", "read_stdin",
     "odd_claim", "nan", "no_alpha", "vandalise", "slow_import", "compile", "allocate", "hog",
-    "count_threads", "segfault", "hard_exit", "killed", "hang",
+    "count_threads", "segfault", "hard_exit", "killed", "hang", "hidden_import",
 )  # fmt: skip
 
 
@@ -51,6 +51,8 @@ def solve(problem, settings):
             answer["weights"] = [0.0]
         case "slow_import":
             import slow_neighbour  # noqa: F401
+        case "hidden_import":
+            __import__("colorsys")
         case "compile":
             _compile_slowly()
         case "allocate":

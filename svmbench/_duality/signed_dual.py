@@ -8,13 +8,17 @@ where u = s·t is the label. The gradient in βₖ is the *residual* rₖ = uₖ
 optimum, every term that can rise has r ≤ γ and every term that can fall has r ≥ γ.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from svmbench._duality.bounds import hard_margin_cost
+from svmbench._duality.objectives import repair
+from svmbench._duality.warm_start import starting_alpha
 from svmbench._numerics.jit import compiled
-from svmbench._problem import Floats, Indices, Problem, hinges_of
+from svmbench._problem import Floats, Indices, Problem, Solution, hinges_of
+
+_WORTH_SCALING = 1.5  # pair updates make up a smaller factor sooner than new residuals can
 
 
 @dataclass(eq=False)
@@ -25,12 +29,14 @@ class Dual:
     label: Floats
 
     @staticmethod
-    def start(problem: Problem, rng: np.random.Generator) -> "Dual":
-        """β = 0, or for one-class as few terms at their bound as meet Σβ = δ."""
+    def start(problem: Problem, rng: np.random.Generator, start: Solution | None = None) -> "Dual":
+        """From an earlier answer; or β = 0, and for one-class as few β at C as meet Σβ = δ."""
         hinges = hinges_of(problem)
         cost = np.full(len(hinges), hard_margin_cost(problem)) if hinges.hard else hinges.cost
         beta, bound = np.zeros(len(hinges)), hinges.sign * cost
-        if hinges.balance:
+        if start is not None:
+            beta = hinges.sign * repair(replace(hinges, cost=cost), starting_alpha(problem, start))
+        elif hinges.balance:
             order = rng.permutation(len(hinges))
             before = np.cumsum(cost[order]) - cost[order]
             beta[order] = np.clip(hinges.balance - before, 0.0, cost[order])
@@ -60,21 +66,21 @@ class Dual:
         return Dual(self.beta[terms], self.low[terms], self.high[terms], self.label[terms])
 
     @property
-    def fullest(self) -> float:
+    def largest_share(self) -> float:
         """The largest α / C."""
         return float(np.max(np.abs(self.beta) / (self.high - self.low)))
 
-    def stretch(self, norm_sq: float) -> float:
-        """While no term is at C, the factor that takes β to the best point on its ray; else 1.
+    def best_multiple(self, norm_sq: float) -> float:
+        """An exact line search along β itself: the best multiple of β, while no term is at C.
 
         Pair updates raise β by steps of about 1/‖x‖², so without this a thin margin or a huge C
         would take millions of them, and so would a proof that no margin exists.
         """
-        gain, fullest = float(self.label @ self.beta), self.fullest
-        if gain <= 0 or fullest >= 1:
+        gain, largest_share = float(self.label @ self.beta), self.largest_share
+        if gain <= 0 or largest_share >= 1:
             return 1.0
-        factor = gain / max(norm_sq, gain * fullest)
-        return factor if factor > 1.5 else 1.0
+        factor = gain / max(norm_sq, gain * largest_share)
+        return factor if factor > _WORTH_SCALING else 1.0
 
     def scale(self, factor: float) -> None:
         np.clip(factor * self.beta, self.low, self.high, out=self.beta)

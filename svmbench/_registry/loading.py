@@ -1,0 +1,132 @@
+"""From an address, or a function, to a `Solver`."""
+
+import difflib
+import hashlib
+import importlib
+import inspect
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from numbers import Real
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from svmbench._duality.trace import traced
+from svmbench._problem import InputError, Solver, SolverInfo
+from svmbench._problem.solver import Solve, keywords_of
+from svmbench._registry.address import Address, is_plugin, resolved, shown_name
+from svmbench._registry.built_in import is_installed, module_name, solver_names
+
+
+def get_solver(name: str | os.PathLike[str] | Solve | Solver) -> Solver:
+    """A built-in solver by its name; or your own by the path of its .py file, as
+    `package.module:function`, or as the function itself. `name[key=value]` sets its options."""
+    if isinstance(name, Solver):
+        return name
+    if callable(name):
+        return solver_of(name)
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"solver is a {type(name).__name__}; give a name, a path or a function")
+    text = resolved(os.fspath(name))
+    if not (address := Address.of(text)).is_file:
+        return _load(text, None)
+    if not os.path.isfile(address.place):
+        given = Address.of(os.fspath(name)).place
+        raise InputError(f"there is no solver file {given!r}; check the path")
+    return _load(text, Path(address.place).read_bytes())
+
+
+def solver_of(solve: Solve) -> Solver:
+    """A bare function, held to the INFO beside it, or to that of the Solver whose method it is."""
+    inner: Any = solve
+    bound: dict[str, Any] = {}
+    while isinstance(inner, partial):
+        inner, bound = inner.func, inner.keywords | bound
+    owner = getattr(inner, "__self__", None)
+    info = getattr(owner, "info", None)
+    info = info or getattr(inspect.unwrap(inner), "__globals__", {}).get("INFO")
+    name = owner.name if isinstance(owner, Solver) else getattr(inner, "__name__", "solver")
+    name += str(Address("", options=tuple(sorted(bound.items()))))
+    return _solver(name, info if isinstance(info, SolverInfo) else SolverInfo(), solve, None)
+
+
+@cache
+def _load(text: str, code: bytes | None) -> Solver:
+    address, name = Address.of(text), shown_name(text)
+    if code is not None:
+        module = _run_file(Path(address.place), code)
+    else:
+        module = _import_module(address.place) if address.function else _built_in(address.place)
+    function = address.function or "solve"
+    solve, info = getattr(module, function, None), getattr(module, "INFO", SolverInfo())
+    if not callable(solve):
+        raise InputError(f"{name} has no function {function}; define {function}(problem, settings)")
+    if not isinstance(info, SolverInfo):
+        raise InputError(f"{name} sets INFO to {type(info).__name__}; use svmbench.SolverInfo(...)")
+    options = dict(address.options)
+    _check_options(shown_name(str(Address(address.place, address.function))), solve, options)
+    return _solver(name, info, partial(solve, **options) if options else solve, text)
+
+
+def _solver(name: str, info: SolverInfo, solve: Solve, address: str | None) -> Solver:
+    # A library's trace is of the rungs of its search, and its answer is one of them.
+    function = traced(solve, end_with_answer=not info.library)
+    return Solver(name, info, function, address, address is None or is_plugin(address))
+
+
+def _check_options(name: str, solve: Solve, options: dict[str, Any]) -> None:
+    known = {key: default for key, default in keywords_of(solve).items() if key != "start"}
+    for key, value in options.items():
+        if key not in known and (key == "start" or not inspect.getfullargspec(solve).varkw):
+            remedy = f"its options are {', '.join(known)}" if known else "it takes none"
+            raise InputError(f"{name} has no option {key}; {remedy}")
+        if isinstance(default := known.get(key), Real) and not isinstance(value, Real | None):
+            wanted = "true or false" if isinstance(default, bool) else "a number"
+            raise InputError(f"{name}'s {key} is {value!r}; give {wanted}")
+    for key, default in known.items():
+        if default is inspect.Parameter.empty and key not in options:
+            raise InputError(f"{name} needs a value for {key}; write {name}[{key}=...]")
+
+
+def _built_in(name: str) -> ModuleType:
+    known = solver_names(installed_only=False)
+    if name not in known:
+        nearest = difflib.get_close_matches(name.lower(), known, n=1)
+        hint = f"did you mean {nearest[0]}? C" if nearest else "c"
+        raise InputError(
+            f"unknown solver {name!r}; {hint}hoose from {', '.join(known)}, "
+            "or give a .py file or package.module:function"
+        )
+    if not is_installed(name):
+        raise InputError(f"{name} is not installed; in the clone, run: pip install '.[{name}]'")
+    return importlib.import_module(module_name(name))
+
+
+def _import_module(name: str) -> ModuleType:
+    with _importing(name, os.getcwd()):
+        return importlib.import_module(name)
+
+
+@cache
+def _run_file(path: Path, code: bytes) -> ModuleType:
+    # A name of its own, so that a file called numpy.py or smo.py shadows nothing.
+    module = ModuleType(f"_svmbench_plugin_{hashlib.sha256(bytes(path) + code).hexdigest()[:16]}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    with _importing(path.name, str(path.parent)):  # it may import its neighbours, as a script can
+        exec(compile(code, path, "exec"), module.__dict__)
+    return module
+
+
+@contextmanager
+def _importing(name: str, folder: str) -> Iterator[None]:
+    if folder not in sys.path:
+        sys.path.append(folder)
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        raise InputError(f"{name} fails on import ({cause}); fix that first") from error

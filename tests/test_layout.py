@@ -1,0 +1,48 @@
+"""Imports run one way, through the rooms that CONTRIBUTING.md lists."""
+
+import ast
+from pathlib import Path
+
+from svmbench._registry import solver_names
+
+ROOT = Path(__file__).parents[1]
+ROOMS = [
+    "_problem", "_numerics", "_duality", "solvers", "_registry", "datasets", "_judge", "_recipe",
+    "_records", "_models", "_diagnosis", "_harness", "_report", "_check", "_cli", "_pytest_plugin",
+]  # fmt: skip
+
+
+def sources():
+    """Each source file, with its room."""
+    for folder in ("svmbench", "solvers", "datasets"):
+        for file in (ROOT / folder).rglob("*.py"):
+            parts = file.relative_to(ROOT).with_suffix("").parts
+            room = parts[folder == "svmbench"]
+            if not room.startswith("__"):
+                yield room, file
+
+
+def rooms_imported_by(file):
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            assert not getattr(node, "level", 0), f"{file} has a relative import"
+            for alias in node.names:
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                package, *inner = (prefix + alias.name).split(".")
+                if package == "svmbench":
+                    yield inner[0] if inner else "the public names"
+
+
+def test_each_room_imports_only_from_those_before_it():
+    backward = [
+        f"{file.relative_to(ROOT)} imports {other}"
+        for room, file in sources()
+        for other in rooms_imported_by(file)
+        if other not in ROOMS[: ROOMS.index(room) + 1]
+    ]
+    assert backward == []
+
+
+def test_the_solvers_folder_lists_methods_and_nothing_else():
+    entries = {path.stem.replace("_", "-") for path in (ROOT / "solvers").iterdir()}
+    assert entries - {"--init--", "--pycache--", "peers"} <= set(solver_names(installed_only=False))
