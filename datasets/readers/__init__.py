@@ -5,10 +5,9 @@ bytes ─┬─ text ─┬─ delimited, arff ─ rows ─ Table ────�
        └─ binary ────────────────────────── either
 """
 
-import hashlib
 import lzma
 import zlib
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
@@ -22,7 +21,7 @@ from svmbench.datasets.readers.columns import LabelledMatrix, Table
 from svmbench.datasets.readers.delimited import read_delimited
 from svmbench.datasets.readers.labels import label_from
 from svmbench.datasets.readers.matrices import matrix_to_dataset
-from svmbench.datasets.readers.streams import checked_size, lines, open_bytes, read_text
+from svmbench.datasets.readers.streams import checked_size, lines, open_bytes, open_text
 from svmbench.datasets.readers.svmlight import looks_like_svmlight, read_svmlight
 from svmbench.datasets.readers.tables import table_to_dataset
 
@@ -56,17 +55,17 @@ def read(
         if not labels.is_file() or labels.samefile(path):
             raise DataError(f"--labels takes a second file, and {labels} is none; check the path")
         files[labels] = labels.name
-    return _read(tuple((*file, _digest(*file)) for file in files.items()), task, options, schema)
+    return _read(tuple((*file, _version(*file)) for file in files.items()), task, options, schema)
 
 
 @lru_cache(maxsize=1)
 def _read(
-    files: tuple[tuple[Path, str, bytes], ...],
+    files: tuple[tuple[Path, str, Hashable], ...],
     task: Task,
     options: ReadOptions,
     schema: Schema | None,
 ) -> Dataset:
-    """The digests are there so that an edited file is read again."""
+    """The versions are there so that an edited file is read again."""
     # Dropping a ragged row from one of two files would shift the labels.
     drop_ragged = options.missing == "drop" and len(files) == 1
     content, *second = (_parse(path, name, drop_ragged) for path, name, _ in files)
@@ -94,18 +93,25 @@ def _readable(name: str) -> Iterator[None]:
         raise DataError(f"{name} is damaged or cut short ({error}); copy it again") from error
 
 
-def _digest(path: Path, name: str) -> bytes:
+def _version(path: Path, name: str) -> Hashable:
+    """It changes with the file. A small one can be rewritten within a tick of the clock."""
     with _readable(name), path.open("rb") as file:
-        limits.check_bytes(name, path.stat().st_size)
-        return hashlib.file_digest(file, "sha256").digest()
+        status = path.stat()
+        limits.check_bytes(name, status.st_size)
+        return (
+            status.st_size,
+            status.st_ctime_ns,
+            status.st_mtime_ns,
+            zlib.crc32(file.read(1 << 24)),
+        )
 
 
 def _parse(path: Path, name: str, drop_ragged: bool) -> Table | LabelledMatrix:
     with _readable(name), open_bytes(path) as stream:
         if content := _parse_binary(stream, name, drop_ragged):
             return content
-        text = read_text(stream, name)
-    head = list(_head(text))
+        text = open_text(stream, name)
+    head = list(_head(text, name))
     if looks_like_arff(head):
         return read_arff(text, name, drop_ragged)
     if looks_like_svmlight(head):
@@ -122,7 +128,7 @@ def _parse_binary(stream: IO[bytes], name: str, drop_ragged: bool) -> Table | La
     is_mat = magic.startswith(b"MATLAB") and magic[126:128] in (b"IM", b"MI")
     if not (is_mat or magic.startswith((b"PK\x03\x04", b"PK\x05\x06", b"PAR1\x15", b"\x93NUMPY"))):
         return None
-    limits.check_memory(name, checked_size(stream, name, is_text=False)[0] // 8)
+    limits.check_memory(name, checked_size(stream, name, is_text=False) // 8)
     if magic.startswith(b"PK"):
         return binary.read_zip(stream, name, drop_ragged)
     if magic.startswith(b"PAR1"):
@@ -130,10 +136,10 @@ def _parse_binary(stream: IO[bytes], name: str, drop_ragged: bool) -> Table | La
     return binary.read_mat(stream, name) if is_mat else binary.read_numpy(stream, name)
 
 
-def _head(text: str) -> Iterator[str]:
+def _head(text: IO[str], name: str) -> Iterator[str]:
     """Enough lines to tell the format by. Comments and bare labels tell nothing."""
     telling = characters = 0
-    for number, line in lines(text):
+    for number, line in lines(text, name):
         yield line
         telling += len(line.strip()) > 4 and not line.lstrip().startswith(("#", "%"))
         characters += len(line) + 1

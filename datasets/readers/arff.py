@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import IO
 
 from svmbench.datasets.dataset import DataError, listing
 from svmbench.datasets.readers import limits
@@ -23,8 +24,8 @@ def looks_like_arff(lines: Iterable[str]) -> bool:
     return any(re.match(r"\s*@(relation|attribute)(\s|$)", line, re.I) for line in lines)
 
 
-def read_arff(text: str, name: str, drop_ragged: bool) -> Table:
-    content = ((number, kept) for number, line in lines(text) if (kept := _uncommented(line)))
+def read_arff(text: IO[str], name: str, drop_ragged: bool) -> Table:
+    content = ((number, kept) for number, line in lines(text, name) if (kept := _uncommented(line)))
     names, declared = _read_header(content, name)
     coded = [
         title

@@ -11,7 +11,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -25,25 +25,25 @@ from svmbench.datasets.readers.streams import Block, blocks
 
 # In order of preference. A space must win clearly, because text cells contain spaces too.
 _DELIMITERS = {"\t": 1.0, ";": 1.0, ",": 1.0, "|": 1.0, " ": 0.75}
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?[^\S\n]*\n', re.I)
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.I)
 _SAMPLE_CHARACTERS = 2_000
 
 
-def read_delimited(text: str, head: list[str], name: str, drop_ragged: bool) -> Table:
+def read_delimited(text: IO[str], head: list[str], name: str, drop_ragged: bool) -> Table:
     """`head` is the text's first lines."""
-    if hint := _EXCEL_HINT.match(text):
-        delimiter, start = hint[1], hint.end()
+    if head and (hint := _EXCEL_HINT.fullmatch(head[0])):
+        delimiter, skip = hint[1], 1
     else:
         head = [line for line in head if line.strip()]
         head = [line for line in head if not is_comment([line])] or head
         delimiter = max(_DELIMITERS, key=lambda d: _DELIMITERS[d] * _plausibility(head, d))
-        start = 0
+        skip = 0
 
-    pending = blocks(text, start)
+    pending = blocks(text, name, skip)
     records = chain.from_iterable(_records(block, pending, delimiter, name) for block in pending)
     layout = find_layout(records, name, "line")
     table = TableBuilder(layout, name, "line", drop_ragged, european=delimiter == ";")
-    pending = blocks(text, start)
+    pending = blocks(text, name, skip)
     for block in pending:
         if not (table.n_rows and _add_if_regular(table, block, delimiter)):
             table.add_rows(_records(block, pending, delimiter, name))

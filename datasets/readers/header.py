@@ -81,7 +81,9 @@ class _Body:
     def recurs(self, cells: list[str], j: int) -> bool:
         """Whether the row's value in column j is found in another row too."""
         value = fold(cells[j])
-        return any(fold(row[j]) == value for row in self.all_rows if row != cells)
+        # An equal row may be the header again, except in a single column of labels.
+        others = (r for r in self.all_rows if r != cells or (self.width == 1 and r is not cells))
+        return any(fold(row[j]) == value for row in others)
 
     def is_fractional_beside(self, cells: list[str]) -> bool:
         """Whether some numeric column has no whole number in any other row."""

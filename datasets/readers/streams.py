@@ -2,21 +2,25 @@
 
 import bz2
 import gzip
+import io
 import lzma
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+import chardet
 import numpy as np
-from charset_normalizer import from_bytes
 
 from svmbench.datasets.dataset import DataError
 from svmbench.datasets.readers import limits
 
 _CHUNK = 1 << 20
-_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_32"]
+# Characters in a block. The first is small, since a table's is parsed in Python.
+_FIRST_BLOCK, _BLOCK, _LARGEST_BLOCK = 1 << 18, 1 << 22, 1 << 26
+# What Excel, R and PowerShell write. With more to choose from, Western accents are mistaken.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252", "cp932"]
 # Byte-order marks turn up mid-file when files are joined; DOS ends a file with ^Z.
-_LINE_ENDS = {"\r\n": "\n", "\r": "\n", "\ufeff": "", "\x1a": ""}
+_STRAY_MARKS = "\ufeff\x1a"
 _DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -33,8 +37,8 @@ def open_bytes(path: Path) -> IO[bytes]:
     return stream
 
 
-def checked_size(stream: IO[bytes], name: str, is_text: bool) -> tuple[int, int]:
-    """Count bytes and line ends in constant memory, and stop as soon as a limit is passed."""
+def checked_size(stream: IO[bytes], name: str, is_text: bool) -> int:
+    """Count the bytes in constant memory, and stop as soon as a limit is passed."""
     n_bytes = n_lines = line_length = 0
     while chunk := stream.read(min(_CHUNK, limits.MAX_LINE_LENGTH)):
         limits.check_bytes(name, n_bytes := n_bytes + len(chunk))
@@ -47,23 +51,19 @@ def checked_size(stream: IO[bytes], name: str, is_text: bool) -> tuple[int, int]
             n_lines += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
             limits.check_rows(name, n_lines - 1)
     stream.seek(0)
-    return n_bytes, n_lines
+    return n_bytes
 
 
-def read_text(stream: IO[bytes], name: str) -> str:
-    """The whole content, with \\n for every line end."""
-    size, n_lines = checked_size(stream, name, is_text=True)
+def open_text(stream: IO[bytes], name: str) -> IO[str]:
+    """The content as text, in the encoding that all of it is in. Read it by way of `blocks`."""
+    size = checked_size(stream, name, is_text=True)
     limits.check_memory(name, size // 8)
-    match = from_bytes(stream.read(size), cp_isolation=_ENCODINGS, threshold=np.inf).best()
-    if match is None or "\0" in (text := str(match)) or (n_lines and "\n" not in text):
-        raise DataError(
-            f"{name} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8 (in Excel, "
-            "as CSV UTF-8)"
-        )
-    del match  # It holds the bytes.
-    for old, new in _LINE_ENDS.items():
-        text = text.replace(old, new) if old[0] in text else text
-    return text
+    content = stream.read(size)
+    # Shift-JIS is named twice, because chardet passes it over where it is a small share of a file.
+    found = chardet.detect(
+        content, max_bytes=size + 1, include_encodings=_ENCODINGS, no_match_encoding="cp932"
+    )
+    return io.TextIOWrapper(io.BytesIO(content), found["encoding"])
 
 
 class Block(NamedTuple):
@@ -73,20 +73,29 @@ class Block(NamedTuple):
     text: str
 
 
-def blocks(text: str, start: int = 0) -> Iterator[Block]:
-    """The text from `start` on, a few megabytes at a time."""
-    number, size = text.count("\n", 0, start) + 1, _CHUNK
-    while start < len(text):
-        end = text.find("\n", start + size)
-        block = text[start:end] if end >= 0 else text[start:].removesuffix("\n")
-        numbers = range(number, number + block.count("\n") + 1)
-        yield Block(numbers, block)
-        start, number = start + len(block) + 1, numbers.stop
-        # Each column of a block has a fixed cost, so long lines need large blocks.
-        size = max(4 * _CHUNK, min(256 * len(block) // len(numbers), 64 * _CHUNK))
+def blocks(text: IO[str], name: str, skip: int = 0) -> Iterator[Block]:
+    """The text after its first `skip` lines, a few megabytes at a time."""
+    refusal = DataError(f"{name} is not text in a known encoding; save it as UTF-8")
+    text.seek(0)
+    number, size = skip + 1, _FIRST_BLOCK
+    try:
+        for _ in range(skip):
+            text.readline()
+        while block := text.read(size) + text.readline():
+            if "\0" in block:
+                raise refusal
+            for mark in _STRAY_MARKS:
+                block = block.replace(mark, "") if mark in block else block
+            block = block.removesuffix("\n")
+            numbers = range(number, number := number + block.count("\n") + 1)
+            yield Block(numbers, block)
+            # Each column of a block has a fixed cost, so long lines need large blocks.
+            size = min(max(_BLOCK, 256 * len(block) // len(numbers)), _LARGEST_BLOCK)
+    except UnicodeError:
+        raise refusal from None
 
 
-def lines(text: str, start: int = 0) -> Iterator[tuple[int, str]]:
+def lines(text: IO[str], name: str) -> Iterator[tuple[int, str]]:
     """Each line with its number from 1."""
-    for block in blocks(text, start):
+    for block in blocks(text, name):
         yield from zip(block.numbers, block.text.split("\n"), strict=True)

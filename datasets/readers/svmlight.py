@@ -7,6 +7,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable
+from typing import IO
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -36,10 +37,10 @@ def looks_like_svmlight(lines: Iterable[str]) -> bool:
     return typical > 0 and 2 * typical >= len(telling)
 
 
-def read_svmlight(text: str, name: str, start: int = 0) -> LabelledMatrix:
-    """The rows from text[start] on. Indices count from 1, unless a 0 occurs."""
+def read_svmlight(text: IO[str], name: str, skip: int = 0) -> LabelledMatrix:
+    """The rows after the first `skip` lines. Indices count from 1, unless a 0 occurs."""
     numbers, labels, lengths, parts, n_entries = [], [], [0], [], 0
-    for block in blocks(text, start):
+    for block in blocks(text, name, skip):
         found = zip(block.numbers, _LINE.findall(block.text.replace("−", "-")), strict=True)
         rows = [
             (number, label, pairs) for number, (label, pairs) in found if label or pairs.strip()
