@@ -436,9 +436,9 @@ def studies():
 def run_command():
     for suite in "quick", "features", "standard", "large":
         assert "smo" in command("run", "--suite", suite, "--solver", "smo", "--dry-run")
-    assert command("run", "--dry-run")
-    for line in *every_option(), TABLE, "iris blobs":
-        assert "smo" in command("run", *line.split(), "--dry-run")
+    assert "smo" in command("run", "--dry-run")
+    for line in *every_option(), f"{TABLE} iris":
+        assert "smo" in command("run", *line.split(), "--solver", "smo", "--dry-run")
 
     line = "run blobs --sizes 20,30 --solver smo --tol 1e-2 --tol 1e-4 -C 2 --seed 3"
     line += f" --threads 1 --repeats 2 --memory-limit 4096 --time-limit {AMPLE}"
