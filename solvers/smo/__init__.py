@@ -12,13 +12,14 @@ Source: Platt, "Sequential minimal optimization: a fast algorithm for training s
 machines" (1998).
 
 pairs.py is that loop. The rest makes it fast: with a kernel, kernel.py and decomposition.py run
-it on a thousand rows at a time; without one, linear.py and sweeps.py select pairs at random.
+it on up to a thousand rows at a time; without one, linear.py and sweeps.py select pairs at random.
 """
 
 from svmbench._duality import on_centred_features
 from svmbench._problem import KERNELS, TASKS, Problem, Settings, Solution, SolverInfo
-from svmbench.solvers.smo.kernel import solve_kernel
+from svmbench.solvers.smo.kernel import solve_by_decomposition
 from svmbench.solvers.smo.linear import solve_linear
+from svmbench.solvers.smo.working_set import PairUpdates
 
 INFO = SolverInfo(
     description="our sequential minimal optimisation, in Numba",
@@ -38,4 +39,4 @@ def solve(
     """`momentum` is between the sweeps of the linear kernel."""
     if problem.is_linear:
         return solve_linear(problem, settings, start, momentum)
-    return solve_kernel(problem, settings, start)
+    return solve_by_decomposition(problem, settings, start, PairUpdates)

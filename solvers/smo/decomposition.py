@@ -1,120 +1,117 @@
-"""Decomposition: solve a thousand terms at a time, and shrink away those at rest.
+"""Decomposition: improve one working set at a time, and shrink away the terms at rest.
 
 Updating all residuals after each pair would read the kernel a row at a time. Solving a whole
 working set first lets one matrix product update them (Joachims, "Making large-scale SVM
 learning practical", 1999; Wen, Shi, Li, He and Chen, "ThunderSVM", 2018).
 """
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from svmbench._duality.signed_dual import Dual, is_rounding_error
-from svmbench._duality.stopping import StoppingRule
-from svmbench._numerics.kernel_cache import RowCache
-from svmbench._numerics.kernel_rows import KernelRows
-from svmbench._problem import Floats, Indices
-from svmbench.solvers.smo.pairs import update_pairs
-from svmbench.solvers.smo.working_set import SIZE, choose_working_set
+from svmbench._duality.bounds import relative_gap
+from svmbench._duality.signed_dual import Dual, Standing, is_rounding_error
+from svmbench._numerics.gram import Gram
+from svmbench._numerics.kernel_rows import BLOCK
+from svmbench._problem import Deadline, Floats, Indices
 
-_REDUCTION = 0.1  # solving a working set more exactly is wasted while the others are wrong
-_MAX_UPDATES = 20 * SIZE
+_PATIENCE = 10  # rounds in a row that may improve neither the objective nor the gap
+
+
+class Improvement(NamedTuple):
+    terms: Indices  # a working set
+    beta: Floats  # its new values
+    iterations: int
+
+
+class Method(Protocol):
+    def improve(self, gram: Gram, dual: Dual, residual: Floats, standing: Standing) -> Improvement:
+        """Choose a working set, and raise the objective by changing its β alone."""
 
 
 @dataclass(eq=False)
 class Decomposition:
     dual: Dual
-    kernel: KernelRows
-    cache_buffer: Floats
-    stopping: StoppingRule
-    rng: np.random.Generator
-    objective: float  # the dual's, kept up to date
+    method: Method
     target: float  # the relative gap to stop at
-    no_slack: bool = True  # no α has reached C yet
+    deadline: Deadline
+    zero_scale: float = 0.0  # see `relative_gap`
+    no_slack: bool = False  # a classification in which no α has reached C yet
+    # Called after each round with its iterations and the objective. True ends the run.
+    after_round: Callable[[int, float], bool] = lambda iterations, objective: False
 
-    def optimise(self, terms: Indices, residual: Floats) -> bool:
-        """Optimise over `terms`, keeping their residuals current. True if the target was met."""
-        part, working = self.dual.subset(terms), terms[:0]
-        cache = RowCache(self.kernel, terms, self.cache_buffer)
-        # Bringing shrunk terms back is dear and adds to the gap, so leave room for them.
-        target = self.target if len(terms) == len(self.dual.beta) else self.target / 2
-        while not self._interrupted():
-            intercept = part.intercept(residual)
-            violations = part.violations(residual, intercept)
-            worst = float(violations.max())
-            if self._gap(part, residual, intercept, worst) <= target:
+    def optimise(self, gram: Gram, residual: Floats) -> bool:
+        """Change β and its residuals in place. True if the target was met."""
+        self._objective = self.dual.objective(residual)
+        return self._optimise(gram, np.arange(len(residual)), residual, self.target)
+
+    def _optimise(self, gram: Gram, terms: Indices, residual: Floats, target: float) -> bool:
+        part, progress, may_shrink = self.dual.subset(terms), _Progress(), False
+        while not self.deadline.passed:
+            standing = part.standing(residual)
+            if (gap := self._gap(part, standing)) <= target:
                 return True
-            if is_rounding_error(worst, residual):
+            if is_rounding_error(standing.worst, residual) or progress.ended(self._objective, gap):
                 break
 
-            # A term further from γ than the worst violation is unlikely to move again.
-            active = violations > -worst
-            if len(working) and len(terms) > SIZE and 2 * np.count_nonzero(active) < len(terms):
-                if not self._optimise_shrunk(terms, residual, active):
-                    break
-                part, working = self.dual.subset(terms), terms[:0]
-                cache = RowCache(self.kernel, terms, self.cache_buffer)
-                continue
+            if may_shrink:
+                # A term further from γ than the worst violation is unlikely to move again.
+                active = part.violations(residual, standing.intercept) > -standing.worst
+                if 2 * np.count_nonzero(active) < len(terms):
+                    if not self._optimise_shrunk(gram, terms, residual, active):
+                        break
+                    part, may_shrink = self.dual.subset(terms), False
+                    continue
 
-            excess = residual - intercept
-            working = choose_working_set(part, excess, violations, working, self.rng)
-            step = self._solve(terms[working], excess[working])
-            moved, step = working[step != 0], step[step != 0]
-            if not len(moved):
-                break
-            part.beta[moved] = self.dual.beta[terms[moved]]
+            working, beta, iterations = self.method.improve(gram, part, residual, standing)
+            changed = beta != part.beta[working]
+            moved, beta = working[changed], beta[changed]
+            step = beta - part.beta[moved]
+            part.beta[moved] = self.dual.beta[terms[moved]] = beta
             # A term that lands on a bound seldom moves again, so its row is not worth keeping.
-            change = cache.combine(moved, step, worth_keeping=part.subset(moved).free)
-            self.objective += float(step @ (residual[moved] - change[moved] / 2))
+            change = gram.combine(moved, step, worth_keeping=part.subset(moved).free)
+            self._objective += float(step @ (residual[moved] - change[moved] / 2))
             residual -= change
-            self.stopping.watch(lambda: np.abs(self.dual.beta))
+            if self.after_round(iterations, self._objective):
+                break
+            may_shrink = gram.worth_shrinking and len(terms) > BLOCK
         return False
 
-    def _optimise_shrunk(self, terms: Indices, residual: Floats, active: np.ndarray) -> bool:
+    def _optimise_shrunk(
+        self, gram: Gram, terms: Indices, residual: Floats, active: np.ndarray
+    ) -> bool:
         """Optimise the active terms alone, then bring the others' residuals up to date."""
         before, active_residual = self.dual.beta[terms], residual[active]
-        met = self.optimise(terms[active], active_residual)
-        step = self.dual.beta[terms] - before
-        change = self.kernel.expand(terms, step, terms[~active], self.stopping.deadline)
+        # Bringing shrunk terms back is dear and adds to the gap, so leave room for them.
+        shrunk, target = gram.among(np.flatnonzero(active)), self.target / 2
+        met = self._optimise(shrunk, terms[active], active_residual, target)
+        change = gram.expand(self.dual.beta[terms] - before, np.flatnonzero(~active), self.deadline)
         if change is None:  # out of time: let them drift with the others, to keep γ sensible
             change = np.median(residual[active] - active_residual)
         residual[~active] -= change
         residual[active] = active_residual
         return met
 
-    def _solve(self, terms: Indices, excess: Floats) -> Floats:
-        """Run SMO on one working set, and return the step in its β."""
-        part, block = self.dual.subset(terms), self.kernel.block(terms)
-        reduction = _REDUCTION if len(terms) < len(self.dual.beta) else _REDUCTION**2
-        self.stopping.iterations += update_pairs(
-            block,
-            excess.astype(block.dtype),
-            part.beta,
-            part.low,
-            part.high,
-            reduction,
-            _MAX_UPDATES,
-        )
-        step = part.beta - self.dual.beta[terms]
-        self.dual.beta[terms] = part.beta
-        return step
-
-    def _gap(self, part: Dual, residual: Floats, intercept: float, worst: float) -> float:
-        gap = part.gap(residual, intercept)
-        if self.no_slack and 0 < worst < 0.5 and self.stopping.problem.task == "classification":
+    def _gap(self, part: Dual, standing: Standing) -> float:
+        gap = standing.gap
+        self.no_slack = self.no_slack and part.largest_share < 1
+        if self.no_slack and 0 < standing.worst < 0.5:
             # Scaling (ω, γ) up would remove every violation at this price, whatever C is.
-            gap = min(gap, 2 * worst * float(np.abs(part.beta).sum()))
-        return self.stopping.gap_between(self.objective + gap, self.objective)
+            gap = min(gap, 2 * standing.worst * float(np.abs(part.beta).sum()))
+        return relative_gap(self._objective + gap, self._objective, self.zero_scale)
 
-    def _interrupted(self) -> bool:
-        """Whether the time is up, β should first be scaled up, or it proves infeasibility."""
-        if self.stopping.deadline.passed:
-            return True
-        self.no_slack = self.no_slack and self.dual.largest_share < 1
-        if not (self.no_slack or self.stopping.problem.is_hard_margin):
-            return False
-        beta = self.dual.beta
-        norm_sq = 2 * (float(self.dual.label @ beta) - self.objective)
-        return self.dual.best_multiple(norm_sq) > 1 or self.stopping.proves_infeasible(
-            abs(beta), norm_sq
-        )
+
+class _Progress:
+    """Notices when steps only stir the rounding error in β."""
+
+    def __init__(self) -> None:
+        self._objective, self._gap, self._idle_rounds = -math.inf, math.inf, 0
+
+    def ended(self, objective: float, gap: float) -> bool:
+        improved = objective > self._objective or gap < self._gap
+        self._objective, self._gap = max(objective, self._objective), min(gap, self._gap)
+        self._idle_rounds = 0 if improved else self._idle_rounds + 1
+        return self._idle_rounds >= _PATIENCE

@@ -1,48 +1,51 @@
-"""SMO with a kernel: decompose in float32 where that is safe, and check the gap in float64.
+"""The dual with a kernel: decompose in float32 where that is safe, and check the gap in float64.
 
 A term that rests firmly on a bound adds exactly nothing to the gap, even if its residual is a
 little off. So only the terms near the margin need their residuals in float64.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from svmbench._duality.signed_dual import Dual
 from svmbench._duality.stopping import Candidate, Omega, StoppingRule
+from svmbench._numerics.gram import CachedGram, Gram, LinearGram
 from svmbench._numerics.kernel_rows import KernelRows, Team, suits_float32
-from svmbench._problem import Floats, Problem, Settings, Solution, hinges_of
-from svmbench.solvers.smo.decomposition import Decomposition
+from svmbench._problem import Floats, Indices, Problem, Settings, Solution, hinges_of
+from svmbench.solvers.smo.decomposition import Decomposition, Method
 
 _PATIENCE = 4  # rounds in float64 that may fail to halve the gap
 
 
-def solve_kernel(problem: Problem, settings: Settings, start: Solution | None) -> Solution:
-    stopping = StoppingRule.of(problem, settings)
+def solve_by_decomposition(
+    problem: Problem,
+    settings: Settings,
+    start: Solution | None,
+    new_method: Callable[[np.random.Generator], Method],
+) -> Solution:
+    stopping, rng = StoppingRule.of(problem, settings), np.random.default_rng(settings.seed)
+    dual = Dual.start(problem, rng, start)
     # Our threads each call BLAS, which must not start threads of its own as well.
     one_blas_thread = threadpool_limits(1) if settings.threads > 1 else nullcontext()
     with ThreadPoolExecutor(settings.threads) as pool, one_blas_thread:
-        _optimise(problem, settings, start, stopping, Team(pool, settings.threads))
+        grams = _grams(problem, settings, Team(pool, settings.threads))
+        residuals = _Residuals(*grams, dual, stopping)
+        if start is not None:  # it may meet the gap already, which float32 cannot tell
+            residuals.refine()
+        _optimise(dual, residuals, new_method(rng), stopping)
     if stopping.deadline.passed:  # the last residuals, and so the last gap, went unchecked
         return replace(stopping.solution(), claim="time_limit")
     return stopping.solution()
 
 
-def _optimise(
-    problem: Problem, settings: Settings, start: Solution | None, stopping: StoppingRule, team: Team
-) -> None:
-    rng = np.random.default_rng(settings.seed)
-    dual = Dual.start(problem, rng, start)
-    residuals = _Residuals(problem, dual, stopping, team)
-    everything = np.arange(len(dual.beta))
-    cache_buffer = np.empty(min(int(settings.cache_mb * 2**17), len(everything) ** 2))
+def _optimise(dual: Dual, residuals: "_Residuals", method: Method, stopping: StoppingRule) -> None:
     target, n_failures = 0.9 * stopping.target, 0
-
-    if start is not None:  # it may meet the gap already, which float32 cannot tell
-        residuals.refine()
     state = residuals.offer()
     while not stopping.finished and n_failures < _PATIENCE:
         if (factor := dual.best_multiple(state.omega.norm_sq)) > 1:
@@ -51,10 +54,15 @@ def _optimise(
             state = residuals.offer()
             continue
 
-        decomposition = Decomposition(
-            dual, residuals.fast, cache_buffer, stopping, rng, state.lower, target
-        )
-        decomposition.optimise(everything, residuals.values)
+        Decomposition(
+            dual,
+            method,
+            target,
+            stopping.deadline,
+            stopping.zero_scale,
+            no_slack=stopping.problem.task == "classification" and dual.largest_share < 1,
+            after_round=partial(_after_round, dual, stopping),
+        ).optimise(residuals.fast, residuals.values)
         residuals.refine()
         previous, state = state, residuals.offer()
 
@@ -70,15 +78,33 @@ def _optimise(
             state = residuals.offer()
 
 
+def _after_round(dual: Dual, stopping: StoppingRule, iterations: int, objective: float) -> bool:
+    """Count and trace the round. True if β should first be scaled up, or proves infeasibility."""
+    stopping.iterations += iterations
+    stopping.watch(lambda: np.abs(dual.beta))
+    norm_sq = 2 * (float(dual.label @ dual.beta) - objective)
+    return dual.best_multiple(norm_sq) > 1 or stopping.proves_infeasible(abs(dual.beta), norm_sq)
+
+
+def _grams(problem: Problem, settings: Settings, team: Team) -> tuple[Gram, Gram]:
+    """K to steer by, and K in float64. They share one cache, which only the first fills."""
+    rows = hinges_of(problem).row
+    exact = KernelRows(problem.kernel, problem.X, np.float64, team)
+    if problem.is_linear:
+        return (linear := LinearGram(problem.X, exact, rows)), linear
+    buffer = np.empty(min(int(settings.cache_mb * 2**17), problem.n_samples**2))
+    gram = CachedGram(exact, exact, rows, buffer)
+    if not suits_float32(problem):
+        return gram, gram
+    fast = KernelRows(problem.kernel, problem.X, np.float32, team)
+    return CachedGram(fast, exact, rows, buffer), gram
+
+
 class _Residuals:
     """r = u − Kβ for every term, and the two precisions that it is computed in."""
 
-    def __init__(self, problem: Problem, dual: Dual, stopping: StoppingRule, team: Team) -> None:
-        self._hinges, self._dual, self._stopping = hinges_of(problem), dual, stopping
-        X = self._hinges.per_term(problem.X)
-        self.fast = self.exact = KernelRows(problem.kernel, X, np.float64, team)
-        if suits_float32(problem):
-            self.fast = KernelRows(problem.kernel, X, np.float32, team)
+    def __init__(self, fast: Gram, exact: Gram, dual: Dual, stopping: StoppingRule) -> None:
+        self.fast, self.exact, self._dual, self._stopping = fast, exact, dual, stopping
         self.values: Floats = dual.label.copy()
         self._error = 0.0  # the largest seen in float32's residuals
         self.recompute()
@@ -89,7 +115,7 @@ class _Residuals:
 
     def refine(self) -> None:
         """Recompute in float64 every residual that rounding could have put on the wrong side."""
-        violations = self._dual.violations(self.values, self._dual.intercept(self.values))
+        violations = self._dual.violations(self.values, self._dual.standing(self.values).intercept)
         pending = np.ones(len(violations), bool)
         reach = max(8 * self._error, 1e-4 * float(np.ptp(self.values)))
         while len(near := np.flatnonzero(pending & (violations > -reach))):
@@ -97,16 +123,20 @@ class _Residuals:
             pending[near], reach = False, max(reach, 8 * self._error)
 
     def offer(self) -> Candidate:
-        dual, scores = self._dual, np.zeros(self._hinges.n_rows)
-        scores[self._hinges.row] = dual.label - self.values
-        coef = self._hinges.per_row(dual.beta.copy())
-        norm_sq = max(float(coef @ scores), 0.0)
-        return self._stopping.offer(Omega(coef, scores, norm_sq), np.abs(dual.beta), norm_sq)
+        problem, dual = self._stopping.problem, self._dual
+        hinges = hinges_of(problem)
+        coef = hinges.per_row(dual.beta.copy())
+        if problem.is_linear:
+            omega = Omega.of(problem, problem.X.T @ coef)
+        else:
+            scores = np.zeros(hinges.n_rows)
+            scores[hinges.row] = dual.label - self.values
+            omega = Omega(coef, scores, max(float(coef @ scores), 0.0))
+        return self._stopping.offer(omega, np.abs(dual.beta), omega.norm_sq)
 
-    def _replace(self, terms: np.ndarray, kernel: KernelRows) -> float:
+    def _replace(self, terms: Indices, gram: Gram) -> float:
         """Recompute some residuals from β, if time allows; return the largest change."""
-        everything = np.arange(len(self.values))
-        scores = kernel.expand(everything, self._dual.beta, terms, self._stopping.deadline)
+        scores = gram.expand(self._dual.beta, terms, self._stopping.deadline)
         if scores is None:
             return 0.0
         before, self.values[terms] = self.values[terms], self._dual.label[terms] - scores

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from svmbench._numerics.bits import bits_of_float32, float32_of_bits, index_of, keyed
-from svmbench._numerics.jit import compiled, inlined
+from svmbench._numerics.jit import compiled, inlined, pasted
 from svmbench._numerics.products import Reals
 from svmbench._problem import Floats
 
@@ -78,7 +78,7 @@ def moved(beta: float, step: float, low: float, high: float) -> float:
     return low if step <= low - beta else beta + step
 
 
-@inlined
+@pasted
 def select_pair(K: Reals, residual: Reals, search: "Search", floor: Real) -> tuple[int, int, float]:
     """i has the largest residual that can rise. j is the partner that can fall and gains most,
     (rᵢ − rⱼ)² / ‖φᵢ − φⱼ‖². The violation is the largest rᵢ − rⱼ, and 0 at the optimum.

@@ -9,16 +9,28 @@ optimum, every term that can rise has r ≤ γ and every term that can fall has 
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from svmbench._duality.bounds import hard_margin_cost
 from svmbench._duality.objectives import repair
 from svmbench._duality.warm_start import starting_alpha
-from svmbench._numerics.jit import compiled
+from svmbench._numerics.bits import bits_of_float64, float64_of_bits
+from svmbench._numerics.jit import compiled, inlined
 from svmbench._problem import Floats, Indices, Problem, Solution, hinges_of
 
 _WORTH_SCALING = 1.5  # pair updates make up a smaller factor sooner than new residuals can
+
+
+class Standing(NamedTuple):
+    """How far β is from the optimum."""
+
+    intercept: float  # γ: the free terms' mean residual, or the middle of what is allowed
+    gap: float  # primal minus dual, which is each violation times the room left to act on it
+    worst: float  # the largest violation
+    n_free: int
+    n_violators: int  # among the terms on a bound
 
 
 @dataclass(eq=False)
@@ -47,16 +59,11 @@ class Dual:
         """How far each term breaks its condition. Negative: how firmly it rests on a bound."""
         return _violations(self.beta, self.low, self.high, residual, intercept)
 
-    def intercept(self, residual: Floats) -> float:
-        """An estimate of γ: the free terms' median residual, or the middle of what is allowed."""
-        if (free := self.free).any():
-            return float(np.median(residual[free]))
-        rising, falling = residual[self.beta < self.high], residual[self.beta > self.low]
-        return float(rising.max(initial=residual.min()) + falling.min(initial=residual.max())) / 2
+    def standing(self, residual: Floats) -> "Standing":
+        return Standing(*_standing(self.beta, self.low, self.high, residual))
 
-    def gap(self, residual: Floats, intercept: float) -> float:
-        """Primal minus dual, which is each violation times the room left to act on it."""
-        return _gap(self.beta, self.low, self.high, residual, intercept)
+    def objective(self, residual: Floats) -> float:
+        return float(self.beta @ (self.label + residual)) / 2
 
     @property
     def free(self) -> np.ndarray:
@@ -104,9 +111,32 @@ def _violations(
 
 
 @compiled
-def _gap(beta: Floats, low: Floats, high: Floats, residual: Floats, intercept: float) -> float:
-    gap = 0.0
+def _standing(
+    beta: Floats, low: Floats, high: Floats, residual: Floats
+) -> tuple[float, float, float, int, int]:
+    n_free, total = 0, 0.0
+    for k in range(len(beta)):
+        free = (low[k] < beta[k]) & (beta[k] < high[k])
+        n_free += free
+        total += residual[k] if free else 0.0
+    intercept = total / n_free if n_free else _middle(beta, low, high, residual)
+
+    gap, worst, n_violators = 0.0, 0, 0
     for k in range(len(beta)):
         excess = residual[k] - intercept
-        gap += max((high[k] - beta[k]) * excess, (low[k] - beta[k]) * excess)
-    return gap
+        room = (high[k] if excess > 0 else low[k]) - beta[k]
+        gap += room * excess
+        worst = max(worst, bits_of_float64(abs(excess) if room else 0.0))  # so that it vectorises
+        n_violators += (room * excess > 0) & ((beta[k] == low[k]) | (beta[k] == high[k]))
+    return intercept, gap, float64_of_bits(worst), n_free, n_violators
+
+
+@inlined
+def _middle(beta: Floats, low: Floats, high: Floats, residual: Floats) -> float:
+    rising, falling = residual.min(), residual.max()
+    for k in range(len(beta)):
+        if beta[k] < high[k]:
+            rising = max(rising, residual[k])
+        if beta[k] > low[k]:
+            falling = min(falling, residual[k])
+    return float(rising + falling) / 2

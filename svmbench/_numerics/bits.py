@@ -24,7 +24,8 @@ def _reinterpretation(source: Any, target: Any) -> Any:
 
 bits_of_float32 = _reinterpretation(types.float32, types.int32)
 float32_of_bits = _reinterpretation(types.int32, types.float32)
-_float64_of_bits = _reinterpretation(types.int64, types.float64)
+bits_of_float64 = _reinterpretation(types.float64, types.int64)
+float64_of_bits = _reinterpretation(types.int64, types.float64)
 
 
 @inlined
@@ -49,7 +50,7 @@ def _exp2(x: Any) -> Any:
     # 2ˣ = 2ⁿ·2ᶠ with |f| ≤ ½: n goes into the exponent's bits, and 2ᶠ is a Taylor series.
     single = x == types.float32
     real, n_terms = (np.float32, 7) if single else (np.float64, 13)
-    of_bits, bias, shift = (float32_of_bits, 127, 23) if single else (_float64_of_bits, 1023, 52)
+    of_bits, bias, shift = (float32_of_bits, 127, 23) if single else (float64_of_bits, 1023, 52)
     series = tuple(real(math.log(2) ** k / math.factorial(k)) for k in reversed(range(n_terms)))
     least = real(-80 if single else -600)  # far enough above the slow subnormal numbers
 

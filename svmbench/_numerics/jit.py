@@ -33,6 +33,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
+def pasted(function: Function) -> Function:
+    """Like `inlined`, but before any optimisation, for a loop that vectorises only in place."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 def implements(stub: Callable[..., Any]) -> Callable[[Function], Function]:
     """Give `stub` a body in compiled code. The decorated function picks it by argument types."""
     decorator = overload(stub, strict=False, jit_options={"forceinline": True, **_OPTIONS})

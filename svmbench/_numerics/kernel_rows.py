@@ -16,6 +16,7 @@ from svmbench._problem import (
     Gaussian,
     Indices,
     Kernel,
+    Linear,
     Matrix,
     Polynomial,
     Problem,
@@ -67,6 +68,8 @@ class KernelRows:
         if isinstance(kernel, Gaussian):
             scaled = X * math.sqrt(2 * kernel.kernel_gamma / math.log(2))
             bias, degree = -squared_row_norms(scaled) / 2, 0
+        elif isinstance(kernel, Linear):
+            scaled, bias, degree = X, np.zeros(X.shape[0]), 1
         else:
             assert isinstance(kernel, Polynomial)
             scaled = X * math.sqrt(kernel.kernel_gamma)
@@ -74,17 +77,15 @@ class KernelRows:
         self._kernel, self._X, self._cancels = kernel, X, bool(bias.min() < -_CANCELS)
         rows = rows_of(scaled.astype(dtype, copy=False))
         self._formula = Formula(rows, X.shape[1], bias.astype(dtype), degree)
-        self._block_terms: Indices = np.empty(0, np.intp)
-        self._block_buffer = np.empty(min(BLOCK, X.shape[0]) ** 2, dtype)
+        self._scratch = np.empty(min(BLOCK, 2 * X.shape[0]) ** 2, dtype)
 
-    def block(self, terms: Indices) -> Reals:
-        """K among one working set's terms, valid until the next call."""
-        size = len(terms)
-        block = self._block_buffer[: size * size].reshape(size, size)
-        if not np.array_equal(terms, self._block_terms):
-            self.combine(terms, np.zeros(size), terms, np.arange(size), block)
-            self._block_terms = terms
-        return block
+    def scratch(self, size: int) -> Reals:
+        """A square to fill, which is the same memory at each call: fresh pages are slow."""
+        return self._scratch[: size * size].reshape(size, size)
+
+    def fill(self, block: Reals, terms: Indices, columns: Indices) -> None:
+        """block[a, c] = K(terms[a], columns[c])."""
+        self.combine(terms, np.zeros(len(terms)), columns, np.arange(len(terms)), block)
 
     def expand(
         self, terms: Indices, factors: Floats, columns: Indices, deadline: Deadline

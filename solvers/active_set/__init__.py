@@ -1,0 +1,48 @@
+"""An active-set method, on the dual:
+
+    max Σ αᵢ − ½ ΣΣ αᵢαⱼyᵢyⱼK(xᵢ, xⱼ)    s.t. 0 ≤ αᵢ ≤ C, Σ αᵢyᵢ = 0
+
+If we knew which α end at 0 and which at C, the others, the free set F, would follow from one
+linear system, because they all lie on the margin. So guess F, and correct the guess one term at
+a time. With β = yα and the residuals r = y − Kβ, repeat until the duality gap closes:
+
+    Newton step    solve K_FF·d + γ = r_F with Σd = 0, and move β_F along d
+    leave          if a term meets a bound on the way, stop there and take it out of F
+    enter          otherwise put the term that most violates its condition into F
+
+Each such pivot updates a Cholesky factor of K_FF in O(|F|²). Their number hardly depends on C or
+on K's conditioning, which are what make SMO slow.
+
+Sources: Scheinberg, "An efficient implementation of an active set method for SVMs" (2006);
+Cauwenberghs and Poggio, "Incremental and decremental support vector machine learning" (2000).
+
+pivots.py is that loop, and free_set.py keeps its factor. Pair updates are far cheaper than pivots
+while they make headway, so method.py chooses between the two for each working set. The kernel
+cache, shrinking and the check of the gap are those of `smo`.
+"""
+
+from functools import partial
+
+from svmbench._duality import on_centred_features
+from svmbench._problem import KERNELS, TASKS, Problem, Settings, Solution, SolverInfo
+from svmbench.solvers.active_set.method import ActiveSet
+from svmbench.solvers.smo.kernel import solve_by_decomposition
+
+INFO = SolverInfo(
+    description="our active-set method, which pivots where SMO stalls",
+    formulation="dual",
+    tasks=TASKS,
+    kernels=KERNELS,
+    hard_margin=True,
+    sample_weight=True,
+    tol=1e-6,
+)
+
+
+@on_centred_features
+def solve(
+    problem: Problem, settings: Settings, *, start: Solution | None = None, pairs: bool = True
+) -> Solution:
+    """Without `pairs` it only pivots, for as long as the factor has room."""
+    method = partial(ActiveSet, cache_mb=settings.cache_mb, pairs=pairs)
+    return solve_by_decomposition(problem, settings, start, method)

@@ -1,0 +1,92 @@
+"""The free terms and their Cholesky factor, carried from one working set to the next.
+
+K_FF is singular whenever rows repeat or outnumber K's rank, so two things are added to it.
+
+- shift·11ᵀ changes nothing along steps with Σd = 0, and removes the null direction that such
+  steps cannot take anyway.
+- A ridge just above rounding error makes the step along any other null direction long but finite,
+  so that it ends at a bound, as it should. The residuals are computed without the ridge, which
+  therefore shortens steps but leaves the optimum where it is.
+"""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from svmbench._duality.signed_dual import Dual, Standing
+from svmbench._numerics.gram import Gram
+from svmbench._problem import Floats, Indices
+from svmbench.solvers.active_set.pivots import WorkingSet, pivot
+from svmbench.solvers.smo.decomposition import Improvement
+from svmbench.solvers.smo.working_set import violators
+
+CANDIDATES = 192  # more make each pivot dearer, and fewer make more rounds
+_REDUCTION = 0.1  # pivoting further among them is wasted while better ones wait outside
+_RIDGE = 1e-14  # as a share of each diagonal entry: some fifty times its rounding error
+_LONGEST_RUN = 1e9  # entries of the factor read between looks at the clock
+
+
+class FreeSet:
+    """A round of pivots on one working set."""
+
+    def __init__(self, rng: np.random.Generator, max_size: int) -> None:
+        self._rng, self.max_size = rng, max_size
+        self._gram: Gram | None = None
+        self._terms: Indices = np.empty(0, np.intp)
+        self._R = np.empty((0, 0))
+        self._shift, self._ridge = 0.0, _RIDGE
+
+    def improve(self, gram: Gram, dual: Dual, residual: Floats, standing: Standing) -> Improvement:
+        if not self.is_current(gram, dual, standing):
+            self._factor(gram, np.flatnonzero(dual.free))
+        size = len(self._terms)
+        draws = self._rng.random(CANDIDATES // 2)
+        candidates = violators(dual, residual, standing.intercept, CANDIDATES, draws, self._terms)
+        working = np.concatenate((self._terms, candidates))
+        self._reserve(len(working))
+
+        K = gram.block(working, candidates)
+        diagonal = K[size:].reshape(-1)[:: len(candidates) + 1]
+        if size == 0:
+            self._shift = _shift_for(diagonal)
+        ridge = self._ridge * (diagonal + self._shift)
+        diagonal += ridge
+
+        part, excess = dual.subset(working), residual[working] - standing.intercept
+        terms = WorkingSet(part.beta, part.low, part.high, excess, K, ridge)
+        max_pivots = 100 + min(20 * len(working), int(_LONGEST_RUN) // len(working) ** 2)
+        free, n_pivots = pivot(self._R, self._shift, terms, _REDUCTION, max_pivots)
+        self._terms = working[free]
+        return Improvement(working, part.beta, n_pivots)
+
+    def is_current(self, gram: Gram, dual: Dual, standing: Standing) -> bool:
+        """Whether the factor is so near to the free set that pivots are the cheaper way there."""
+        if gram is not self._gram:
+            return False
+        n_shared = int(np.count_nonzero(dual.subset(self._terms).free))
+        return standing.n_free + len(self._terms) - 2 * n_shared <= standing.n_free / 20
+
+    def _factor(self, gram: Gram, free: Indices) -> None:
+        self._gram, self._terms, self._ridge = gram, free[:0], _RIDGE
+        self._reserve(len(free) + CANDIDATES)
+        while len(free):
+            A = gram.block(free, free)
+            self._shift = _shift_for(A.diagonal())
+            A += self._shift
+            A.reshape(-1)[:: len(free) + 1] *= 1 + self._ridge
+            lower, failed = lapack.dpotrf(A.T, lower=True, overwrite_a=True, clean=False)
+            if not failed:
+                self._terms, self._R[: len(free), : len(free)] = free, lower.T
+                return
+            self._ridge *= 10  # K's rounding errors were the larger
+
+    def _reserve(self, size: int) -> None:
+        if len(self._R) < min(size, self.max_size):
+            held, old = len(self._terms), self._R
+            self._R = np.empty((min(size + size // 4, self.max_size) | 1,) * 2)
+            self._R[:held, :held] = old[:held, :held]
+
+
+def _shift_for(diagonal: Floats) -> float:
+    """A low value among K's own, since a larger one would round away the short rows' digits."""
+    positive = np.sort(diagonal[diagonal > 0])
+    return float(positive[len(positive) // 4]) if len(positive) else 1.0

@@ -1,0 +1,63 @@
+"""Pivots or pair updates? Decided afresh for each working set.
+
+What pivoting to the end would cost can be foreseen, from the numbers of free terms and violators.
+What SMO would cost cannot. So SMO goes on only until it has spent a share of the pivots' price:
+either it finishes first, or little is lost and the pivots start from nearer the optimum.
+
+Costs are counted, not timed, so that the same seed gives the same answer. The unit is about a
+microsecond of the machine in docs/performance.md, and only the ratios matter.
+"""
+
+import math
+
+import numpy as np
+
+from svmbench._duality.signed_dual import Dual, Standing
+from svmbench._numerics.gram import Gram
+from svmbench._numerics.kernel_rows import BLOCK
+from svmbench._problem import Floats
+from svmbench.solvers.active_set.free_set import CANDIDATES, FreeSet
+from svmbench.solvers.smo.decomposition import Improvement
+from svmbench.solvers.smo.working_set import MAX_UPDATES, PairUpdates
+
+_SMO_SHARE = 0.5  # anything from 0.2 to 1 is about as fast
+_FACTOR_SHARE = 0.25  # the factor may take this much of the cache's size again
+
+
+class ActiveSet:
+    def __init__(self, rng: np.random.Generator, cache_mb: float, pairs: bool = True) -> None:
+        max_free = max(math.isqrt(int(_FACTOR_SHARE * cache_mb * 2**17)), BLOCK)
+        self._free_set, self._pairs = FreeSet(rng, max_free), PairUpdates(rng)
+        self._smo_share = _SMO_SHARE if pairs else 0.0
+        self.spent_on_smo = 0.0
+
+    def improve(self, gram: Gram, dual: Dual, residual: Floats, standing: Standing) -> Improvement:
+        n_terms, size = len(residual), self._pairs.size(len(residual))
+        overhead = 1.5e-3 * size**2 + _cost_of_round(n_terms, min(standing.n_free, size))
+        allowance = math.inf
+        if standing.n_free < self._free_set.max_size:
+            price = _cost_of_pivoting(
+                n_terms, standing, self._free_set.is_current(gram, dual, standing)
+            )
+            allowance = self._smo_share * price - self.spent_on_smo - overhead
+        if allowance <= 0:
+            return self._free_set.improve(gram, dual, residual, standing)
+
+        per_update = 0.05 + 5e-4 * size
+        max_updates = int(min(size + allowance / per_update, MAX_UPDATES))
+        improvement = self._pairs.improve(gram, dual, residual, standing, max_updates)
+        self.spent_on_smo += overhead + improvement.iterations * per_update
+        return improvement
+
+
+def _cost_of_pivoting(n_terms: int, standing: Standing, factored: bool) -> float:
+    """Each violator is expected to enter, and another term to leave."""
+    n_free, n_pivots = standing.n_free, 2 * standing.n_violators + 10
+    factoring = 0.0 if factored else n_free**2 * (2e-3 + 1e-5 * n_free)
+    rounds = (1 + n_pivots / CANDIDATES) * _cost_of_round(n_terms, n_free)
+    return factoring + n_pivots * (1 + 1.3e-4 * n_free**2) + rounds
+
+
+def _cost_of_round(n_terms: int, n_moved: int) -> float:
+    """Choosing a working set, and updating every residual afterwards."""
+    return 100 + 3e-4 * n_terms * (n_moved + 50)

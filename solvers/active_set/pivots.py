@@ -1,0 +1,135 @@
+"""The active-set method proper: a Newton step on the free terms, then one leaves or one enters.
+
+R is the Cholesky factor of K_FF + shift·11ᵀ + a ridge; free_set.py says why. With p = R⁻ᵀr_F and
+q = R⁻ᵀ1, the step is d = R⁻¹(p − γq), and γ = qᵀp / qᵀq makes Σd = 0. Both p and q are kept up to
+date along with R, so a step costs one triangular solve.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from svmbench._numerics import cholesky
+from svmbench._numerics.jit import compiled, inlined
+from svmbench._problem import Floats, Indices
+
+
+class WorkingSet(NamedTuple):
+    """The free terms in the factor's order, and then the candidates to enter."""
+
+    beta: Floats
+    low: Floats
+    high: Floats
+    excess: Floats  # each residual minus γ
+    K: Floats  # a row for each term and a column for each candidate, with the ridge
+    ridge: Floats  # for each candidate
+
+
+@compiled
+def pivot(
+    R: Floats, shift: float, terms: WorkingSet, reduction: float, max_pivots: int
+) -> tuple[Indices, int]:
+    """Update β and R until the candidates' worst violation has shrunk by `reduction`.
+
+    Returns the terms that R is then the factor for, and the number of pivots.
+    """
+    beta, low, high, excess, K, ridge = terms
+    first = size = len(beta) - len(ridge)
+    free, waiting = np.arange(len(beta)), np.ones(len(ridge), np.bool_)
+    direction, solved = np.empty(len(beta)), np.ones((2, len(beta)))
+    p, q = solved[0], solved[1]
+    for a in range(size):
+        p[a] = excess[a]
+    cholesky.solve_forward(R, size, p)
+    cholesky.solve_forward(R, size, q)
+
+    priced_at, intercept, enough = beta.copy(), 0.0, -1.0
+    for n_pivots in range(max_pivots):
+        if size:
+            intercept += _newton_direction(R, size, p, q, direction)
+            length, blocker = _ratio_test(terms, free[:size], direction)
+            for a in range(size):
+                k = free[a]
+                beta[k] = min(max(beta[k] + length * direction[a], low[k]), high[k])
+                p[a] *= 1 - length
+
+            if blocker >= 0:  # it leaves
+                k = free[blocker]
+                beta[k] = high[k] if direction[blocker] > 0 else low[k]
+                if k >= first:
+                    waiting[k - first] = True
+                cholesky.delete(R, size, blocker, solved)
+                size -= 1
+                for a in range(blocker, size):
+                    free[a] = free[a + 1]
+                continue
+
+        _update_candidates(excess[first:], K, beta, priced_at)
+        c, violation = _worst_candidate(terms, waiting, intercept)
+        if size and enough < 0:
+            enough = reduction * max(violation, 0.0)
+        if c < 0 or size == len(R) or (size and violation <= enough):
+            return free[:size], n_pivots + 1
+
+        # It enters. After a full step, p is 0 for all the others.
+        free[size], waiting[c] = first + c, False
+        p[size], q[size] = excess[first + c] - intercept, 1.0
+        for a in range(size + 1):
+            direction[a] = K[free[a], c] + shift
+        cholesky.append(R, size, direction, ridge[c], solved)
+        size += 1
+    return free[:size], max_pivots
+
+
+@inlined
+def _newton_direction(R: Floats, size: int, p: Floats, q: Floats, direction: Floats) -> float:
+    """Find the step that makes the free residuals equal. Returns the change in γ, which p takes."""
+    along, norm_sq = 0.0, 0.0
+    for a in range(size):
+        along += q[a] * p[a]
+        norm_sq += q[a] * q[a]
+    change = along / norm_sq
+    for a in range(size):
+        direction[a] = p[a] = p[a] - change * q[a]
+    cholesky.solve_backward(R, size, direction)
+    drift = direction[:size].sum() / size  # rounding error, which would add up in Σβ
+    for a in range(size):
+        direction[a] -= drift
+    return change
+
+
+@inlined
+def _ratio_test(terms: WorkingSet, free: Indices, direction: Floats) -> tuple[float, int]:
+    """How much of the step fits in the box, and which free term stops it there, or −1."""
+    length, blocker = 1.0, -1
+    for a in range(len(free)):
+        k = np.uint64(free[a])
+        up, down = terms.high[k] - terms.beta[k], terms.beta[k] - terms.low[k]
+        if (length * direction[a] > up) | (-length * direction[a] > down):
+            length, blocker = (up if direction[a] > 0 else down) / abs(direction[a]), a
+    return length, blocker
+
+
+@inlined
+def _update_candidates(excess: Floats, K: Floats, beta: Floats, priced_at: Floats) -> None:
+    """Bring the candidates' residuals from those at `priced_at` to those at β."""
+    for k in range(len(beta)):
+        step = beta[k] - priced_at[k]
+        if step != 0:
+            priced_at[k] = beta[k]
+            for c in range(len(excess)):
+                excess[c] -= step * K[k, c]
+
+
+@inlined
+def _worst_candidate(terms: WorkingSet, waiting: np.ndarray, intercept: float) -> tuple[int, float]:
+    first = len(terms.beta) - len(waiting)
+    worst, violation = -1, -np.inf
+    for c in range(len(waiting)):
+        k = np.uint64(first + c)
+        excess = terms.excess[k] - intercept
+        rising = excess if terms.beta[k] < terms.high[k] else -np.inf
+        falling = -excess if terms.beta[k] > terms.low[k] else -np.inf
+        if waiting[c] & (max(rising, falling) > violation):
+            worst, violation = c, max(rising, falling)
+    return worst, violation

@@ -1,0 +1,98 @@
+"""An upper triangular R with RᵀR = A, kept up to date as A gains and loses rows and columns.
+
+R is the leading `size` × `size` corner of a larger array, and nothing under its diagonal is read.
+Each change costs O(size²), where factoring afresh costs O(size³): Gill, Golub, Murray and
+Saunders, "Methods for modifying matrix factorizations" (1974).
+"""
+
+import math
+
+from svmbench._numerics.jit import compiled, inlined
+from svmbench._problem import Floats
+
+
+@compiled
+def solve_forward(R: Floats, size: int, x: Floats) -> None:
+    """Replace x by R⁻ᵀx."""
+    whole = size - size % 4
+    for i in range(0, whole, 4):  # four rows a pass, so that x is loaded and stored less often
+        a = x[i] / R[i, i]
+        b = (x[i + 1] - a * R[i, i + 1]) / R[i + 1, i + 1]
+        c = (x[i + 2] - a * R[i, i + 2] - b * R[i + 1, i + 2]) / R[i + 2, i + 2]
+        d = x[i + 3] - a * R[i, i + 3] - b * R[i + 1, i + 3] - c * R[i + 2, i + 3]
+        d /= R[i + 3, i + 3]
+        x[i], x[i + 1], x[i + 2], x[i + 3] = a, b, c, d
+        rest, (s, t, u, v) = x[i + 4 : size], _four_rows(R, i)
+        for k in range(len(rest)):
+            rest[k] -= a * s[k] + b * t[k] + c * u[k] + d * v[k]
+    for i in range(whole, size):
+        x[i] /= R[i, i]
+        for k in range(i + 1, size):
+            x[k] -= x[i] * R[i, k]
+
+
+@compiled
+def solve_backward(R: Floats, size: int, x: Floats) -> None:
+    """Replace x by R⁻¹x."""
+    whole = size - size % 4
+    for i in range(size - 1, whole - 1, -1):
+        for k in range(i + 1, size):
+            x[i] -= R[i, k] * x[k]
+        x[i] /= R[i, i]
+    for i in range(whole - 4, -1, -4):
+        a, b, c, d = x[i], x[i + 1], x[i + 2], x[i + 3]
+        rest, (s, t, u, v) = x[i + 4 : size], _four_rows(R, i)
+        for k in range(len(rest)):
+            a -= s[k] * rest[k]
+            b -= t[k] * rest[k]
+            c -= u[k] * rest[k]
+            d -= v[k] * rest[k]
+        d /= R[i + 3, i + 3]
+        c = (c - d * R[i + 2, i + 3]) / R[i + 2, i + 2]
+        b = (b - c * R[i + 1, i + 2] - d * R[i + 1, i + 3]) / R[i + 1, i + 1]
+        a = (a - b * R[i, i + 1] - c * R[i, i + 2] - d * R[i, i + 3]) / R[i, i]
+        x[i], x[i + 1], x[i + 2], x[i + 3] = a, b, c, d
+
+
+@inlined
+def _four_rows(R: Floats, i: int) -> tuple[Floats, Floats, Floats, Floats]:
+    return R[i, i + 4 :], R[i + 1, i + 4 :], R[i + 2, i + 4 :], R[i + 3, i + 4 :]
+
+
+@compiled
+def append(R: Floats, size: int, column: Floats, least: float, solved: Floats) -> None:
+    """Give A the last row and column `column`, which is overwritten. Its squared pivot is known
+    to be at least `least`. Each row of `solved` is R⁻ᵀb and then b's new entry, and is extended."""
+    solve_forward(R, size, column)
+    pivot_sq = column[size]
+    for i in range(size):
+        R[i, size] = column[i]
+        pivot_sq -= column[i] * column[i]
+    R[size, size] = math.sqrt(max(pivot_sq, least))
+    for k in range(len(solved)):
+        entry = solved[k, size]
+        for i in range(size):
+            entry -= column[i] * solved[k, i]
+        solved[k, size] = entry / R[size, size]
+
+
+@compiled
+def delete(R: Floats, size: int, place: int, solved: Floats) -> None:
+    """Take row and column `place` out of A, and that entry out of each b with a row R⁻ᵀb in
+    `solved`. Closing up R's columns leaves one entry under the diagonal in each later row,
+    which a Givens rotation with the row above removes."""
+    for i in range(place):
+        row = R[i, place:size]
+        for k in range(len(row) - 1):
+            row[k] = row[k + 1]
+    carried = R[place, :size].copy()
+    for i in range(place, size - 1):
+        a, b = carried[i + 1], R[i + 1, i + 1]
+        length = math.sqrt(a * a + b * b)
+        cos, sin = a / length, b / length
+        new, upper, lower = R[i, i:], carried[i + 1 :], R[i + 1, i + 1 :]
+        for k in range(len(upper)):
+            new[k], upper[k] = cos * upper[k] + sin * lower[k], cos * lower[k] - sin * upper[k]
+        for k in range(len(solved)):
+            a, b = solved[k, i], solved[k, i + 1]
+            solved[k, i], solved[k, i + 1] = cos * a + sin * b, cos * b - sin * a
