@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from svmbench._problem import Floats, Indices, Problem
+from svmbench._problem import Floats, Indices, Problem, Stored
 
 
 def fit(estimator: Any, problem: Problem, y: Floats, dtype: type = np.float64) -> Indices:
@@ -15,6 +15,8 @@ def fit(estimator: Any, problem: Problem, y: Floats, dtype: type = np.float64) -
     rows = np.flatnonzero(weights)
     if len(rows) < problem.n_samples:
         X, y, weights = X[rows], y[rows], weights[rows]
+    if isinstance(problem.kernel, Stored):
+        X = problem.kernel.matrix(X, X)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the claim reports it
         estimator.fit(X, y, sample_weight=None if (weights == 1).all() else weights)

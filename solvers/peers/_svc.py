@@ -97,6 +97,8 @@ def _parameters(problem: Problem) -> dict[str, Any]:
     elif isinstance(kernel, Polynomial):
         parameters = {"kernel": "poly", "gamma": kernel.kernel_gamma}
         parameters |= {"degree": kernel.degree, "coef0": kernel.coef0}
+    elif kernel.name == "precomputed":
+        parameters = {"kernel": "precomputed"}
     by_task = {
         "classification": {"C": problem.C},
         "regression": {"C": problem.C, "epsilon": problem.epsilon},

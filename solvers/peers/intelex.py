@@ -10,14 +10,14 @@ from typing import Any
 from sklearnex import config_context
 from sklearnex.svm import SVC, SVR
 
-from svmbench._problem import KERNELS, Problem, Settings, Solution, SolverInfo
+from svmbench._problem import Problem, Settings, Solution, SolverInfo
 from svmbench.solvers.peers._svc import Library, solve_with
 
 INFO = SolverInfo(
     description="Intel's oneDAL, through scikit-learn-intelex",
     formulation="dual",
     tasks=("classification", "regression"),
-    kernels=KERNELS,
+    kernels=("linear", "gaussian", "polynomial"),
     sample_weight=True,
     tol=1e-4,
     library=True,

@@ -15,9 +15,9 @@ from threadpoolctl import threadpool_limits
 
 from svmbench._duality.signed_dual import Dual
 from svmbench._duality.stopping import Candidate, Omega, StoppingRule
-from svmbench._numerics.gram import CachedGram, Gram, LinearGram
+from svmbench._numerics.gram import CachedGram, Gram, HeldGram, LinearGram
 from svmbench._numerics.kernel_rows import KernelRows, Team, suits_float32
-from svmbench._problem import Floats, Indices, Problem, Settings, Solution, hinges_of
+from svmbench._problem import Floats, Indices, Problem, Settings, Solution, Stored, hinges_of
 from svmbench.solvers.smo.decomposition import Decomposition, Method
 
 _PATIENCE = 4  # rounds in float64 that may fail to halve the gap
@@ -89,6 +89,8 @@ def _after_round(dual: Dual, stopping: StoppingRule, iterations: int, objective:
 def _grams(problem: Problem, settings: Settings, team: Team) -> tuple[Gram, Gram]:
     """K to steer by, and K in float64. They share one cache, which only the first fills."""
     rows = hinges_of(problem).row
+    if isinstance(problem.kernel, Stored):
+        return (held := HeldGram(problem.kernel.K, Stored.rows(problem.X)[rows])), held
     exact = KernelRows(problem.kernel, problem.X, np.float64, team)
     if problem.is_linear:
         return (linear := LinearGram(problem.X, exact, rows)), linear

@@ -11,7 +11,7 @@ from svmbench._judge import Certificate
 from svmbench._models.foreign.estimators import read_estimator
 from svmbench._models.foreign.model import ForeignModel
 from svmbench._problem import InputError, Problem, Solution
-from svmbench._problem.problem import absorb_assignments
+from svmbench._problem.problem import absorb_assignments, by_row_number
 
 
 def certify(
@@ -56,7 +56,9 @@ def explain(
     model: ForeignModel | None,
 ) -> Finding:
     """The diagnosis, helped by what a model says of its own training."""
-    finding = diagnose(problem, solution, certificate, tol, model.bias if model else 1.0)
+    finding = diagnose(
+        by_row_number(problem), solution, certificate, tol, model.bias if model else 1.0
+    )
     if model and not model.differences and finding.fault == STOPPED_EARLY:
         return replace(finding, detail="no other fault shows; train it to a tighter tolerance")
     if model is None or not model.differences or finding.fault == SWAPPED:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from svmbench._duality.bounds import measure
 from svmbench._problem import InputError, Problem, Settings, Solution, clock
+from svmbench._problem.problem import by_row_number
 from svmbench._problem.solution import check_shapes
 from svmbench._problem.solver import Solve
 
@@ -20,7 +21,7 @@ COLUMNS = ["iteration", "seconds", "objective", "lower_bound"]
 
 class Trace:
     def __init__(self, problem: Problem) -> None:
-        self._problem, self._started = problem, clock.now()
+        self._problem, self._started = by_row_number(problem), clock.now()
         self._points: dict[int, tuple[float, float, float]] = {}
 
     @property

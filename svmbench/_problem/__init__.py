@@ -4,7 +4,7 @@ from svmbench._problem.arrays import Floats, Indices, Matrix
 from svmbench._problem.clock import Deadline
 from svmbench._problem.errors import InputError, UnsupportedError
 from svmbench._problem.hinges import Hinges
-from svmbench._problem.kernels import Gaussian, Kernel, Linear, Polynomial
+from svmbench._problem.kernels import Gaussian, Kernel, Linear, Polynomial, Precomputed, Stored
 from svmbench._problem.problem import TASKS, Problem, Task, hinges_of
 from svmbench._problem.settings import Settings, stopping_gap
 from svmbench._problem.solution import Claim, Solution
@@ -24,11 +24,13 @@ __all__ = [
     "Linear",
     "Matrix",
     "Polynomial",
+    "Precomputed",
     "Problem",
     "Settings",
     "Solution",
     "Solver",
     "SolverInfo",
+    "Stored",
     "Task",
     "UnsupportedError",
     "hinges_of",

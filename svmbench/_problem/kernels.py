@@ -14,6 +14,7 @@ from scipy import sparse
 
 from svmbench._problem.arrays import (
     Floats,
+    Indices,
     Matrix,
     density,
     require_positive,
@@ -126,10 +127,61 @@ class Polynomial(Kernel):
         return (self.kernel_gamma * squared_row_norms(X) + self.coef0) ** self.degree
 
 
+@dataclass(frozen=True)
+class Precomputed(Kernel):
+    """X is K itself: a row holds one point's kernel values against every training row.
+
+    Some rows of K cannot stand for a smaller problem, so solvers and the judge work on `Stored`.
+    """
+
+    name: ClassVar[str] = "precomputed"
+
+    def matrix(self, A: Matrix, B: Matrix) -> Floats:
+        assert B.shape[0] == B.shape[1], "B must be all of K"
+        return np.array(to_dense(A))
+
+    def diagonal(self, X: Matrix) -> Floats:
+        assert X.shape[0] == X.shape[1], "X must be all of K"
+        return np.array(X.diagonal())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stored(Kernel):
+    """K is in memory, and X is one column of row numbers into it, as in LIBSVM's files.
+
+    So rows of X can be picked as with any other kernel, and problems on different rows share one
+    K. It is taken on trust to be symmetric, positive semidefinite, float64 and in row order.
+    """
+
+    name: ClassVar[str] = "precomputed"
+    K: Floats
+
+    def __repr__(self) -> str:
+        return "Precomputed()"
+
+    @staticmethod
+    def points(rows: Indices) -> Matrix:
+        """The X that stands for these rows of K."""
+        return rows.astype(np.float64)[:, None]
+
+    @staticmethod
+    def rows(X: Matrix) -> Indices:
+        """The inverse of `points`."""
+        return to_dense(X)[:, 0].astype(np.intp)
+
+    def matrix(self, A: Matrix, B: Matrix) -> Floats:
+        return self.K[np.ix_(self.rows(A), self.rows(B))]
+
+    def diagonal(self, X: Matrix) -> Floats:
+        return self.K.diagonal()[self.rows(X)]
+
+
 def expand(kernel: Kernel, points: Matrix, X: Matrix, coef: Floats) -> Floats:
     """Σᵢ coef[i]·K(xᵢ, p) for every point p, block by block. `coef` may have several columns."""
     if isinstance(kernel, Linear):
         return np.asarray(points @ (X.T @ coef))
+    if isinstance(kernel, Precomputed):
+        return np.asarray(points @ coef)
     support = np.flatnonzero(coef.reshape(len(coef), -1).any(axis=1))
     values = np.zeros((points.shape[0], *coef.shape[1:]))
     for first in range(0, len(support), _BLOCK_ROWS):

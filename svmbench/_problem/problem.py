@@ -17,8 +17,9 @@ from svmbench._problem.arrays import (
     require_positive,
 )
 from svmbench._problem.errors import InputError
+from svmbench._problem.gram_matrix import checked_gram_matrix
 from svmbench._problem.hinges import Hinges
-from svmbench._problem.kernels import Kernel, Linear
+from svmbench._problem.kernels import Kernel, Linear, Precomputed, Stored
 from svmbench._problem.labels import class_weight_per_row, encode_labels
 
 Task: TypeAlias = Literal["classification", "regression", "one-class"]
@@ -37,7 +38,8 @@ class Problem:
         y: two labels of any type, of which the last in order becomes +1; numbers for
             regression; nothing for one-class.
         C: the cost of a unit of slack; `math.inf` is the hard margin.
-        kernel: `Gaussian` or `Polynomial`; linear by default.
+        kernel: `Gaussian` or `Polynomial`; linear by default. With "precomputed", X is the n × n
+            kernel matrix.
         sample_weight, class_weight: factors on each row's C, as in scikit-learn.
         epsilon: the half-width of regression's tube.
         nu: one-class's bound on the share of outliers.
@@ -56,7 +58,7 @@ class Problem:
         y: Any = None,
         C: float = 1.0,
         *,
-        kernel: Kernel | None = None,
+        kernel: Kernel | Literal["precomputed"] | None = None,
         task: Task = "classification",
         sample_weight: Any = None,
         class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
@@ -65,7 +67,7 @@ class Problem:
     ) -> None:
         self.X, self.y, self.C, self.task = X, y, C, task
         self.epsilon, self.nu, self.class_weight = epsilon, nu, class_weight
-        self.kernel: Kernel = Linear() if kernel is None else kernel
+        self.kernel = _as_kernel(kernel)
         self._unfolded_weight = sample_weight  # before class_weight is folded in
         self._read(changed={"X", "y"})
 
@@ -105,7 +107,10 @@ class Problem:
         self.C, self.epsilon, self.nu = float(self.C), float(self.epsilon), float(self.nu)
         if "X" in changed:
             self.X = as_matrix(self.X)
-        self.kernel = _checked_kernel(self.kernel, self.X)
+        self.kernel = _as_kernel(self.kernel)
+        if isinstance(self.kernel, Precomputed) and ("X" in changed or "kernel" in changed):
+            self.X = checked_gram_matrix(self.X)
+        _refuse_overflow(self.kernel, self.X)
         if "y" in changed or "task" in changed:
             targets = self.y
             if "y" not in changed and self.classes:  # the labels that the ±1 stand for
@@ -184,6 +189,15 @@ def with_features(problem: Problem, X: Matrix) -> Problem:
     return moved
 
 
+def by_row_number(problem: Problem) -> Problem:
+    """The same problem, in a form whose rows can be picked: `Stored` in place of `Precomputed`."""
+    if not isinstance(problem.kernel, Precomputed):
+        return problem
+    numbered = with_features(problem, Stored.points(np.arange(problem.n_samples)))
+    numbered.kernel = numbered._as_read["kernel"] = Stored(problem.X)
+    return numbered
+
+
 def with_terms(problem: Problem, X: Matrix, hinges: Hinges) -> Problem:
     """A problem of the same kind with other hinges, for a solver's own subproblems."""
     changed = with_features(problem, X)
@@ -220,15 +234,23 @@ def _check_parameters(task: Any, C: Any, epsilon: Any, nu: Any) -> None:
         raise InputError(f"nu is {nu!r}; give a number above 0 and at most 1")
 
 
-def _checked_kernel(kernel: Any, X: Matrix) -> Kernel:
+def _as_kernel(kernel: Any) -> Kernel:
     if kernel is None or isinstance(kernel, Linear):
         return Linear()
+    if isinstance(kernel, str) and kernel == Precomputed.name:
+        return Precomputed()
     if not isinstance(kernel, Kernel):
-        raise InputError(f"kernel is {kernel!r}; give Gaussian(sigma=...), Polynomial(...) or None")
-    with np.errstate(over="ignore"):
-        if kernel.diagonal(X).max() > 1e200:
-            raise InputError("the kernel's values overflow; scale X, or lower the degree")
+        raise InputError(
+            f"kernel is {kernel!r}; give Gaussian(sigma=...), Polynomial(...), "
+            "'precomputed' or None"
+        )
     return kernel
+
+
+def _refuse_overflow(kernel: Kernel, X: Matrix) -> None:
+    with np.errstate(over="ignore"):
+        if not isinstance(kernel, Linear) and kernel.diagonal(X).max() > 1e200:
+            raise InputError("the kernel's values overflow; scale X, or lower the degree")
 
 
 def _read_targets(y: Any, task: Task, n_rows: int) -> tuple[Floats, tuple[Any, Any] | None]:

@@ -11,14 +11,14 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from svmbench._problem.errors import InputError, UnsupportedError
-from svmbench._problem.problem import TASKS, Problem, absorb_assignments
+from svmbench._problem.problem import TASKS, Problem, absorb_assignments, by_row_number
 from svmbench._problem.settings import Settings
 from svmbench._problem.solution import Solution
 
 Solve: TypeAlias = Callable[..., Solution]  # of (problem, settings), and perhaps start and options
 Role: TypeAlias = Literal["ours", "peer", "general"]
 
-KERNELS = ("linear", "gaussian", "polynomial")
+KERNELS = ("linear", "gaussian", "polynomial", "precomputed")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +91,8 @@ class Solver:
         warm = {"start": start} if start is not None and self._takes_start else {}
         if self._is_plugin:  # it may write to the arrays that it is given
             problem, warm = copy.deepcopy((problem, warm))
+        else:
+            problem = by_row_number(problem)
         with self._thread_pools.limit(limits=settings.threads):
             solution = self._function(problem, settings, **warm)
         if not isinstance(solution, Solution):
