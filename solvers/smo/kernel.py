@@ -118,6 +118,12 @@ class _Residuals:
     def refine(self) -> None:
         """Recompute in float64 every residual that rounding could have put on the wrong side."""
         violations = self._dual.violations(self.values, self._dual.standing(self.values).intercept)
+        # Regression's twin terms share one score, so they are redone together.
+        hinges = hinges_of(self._stopping.problem)
+        if not hinges.one_per_row:
+            per_row = np.full(hinges.n_rows, -np.inf)
+            np.maximum.at(per_row, hinges.row, violations)
+            violations = per_row[hinges.row]
         pending = np.ones(len(violations), bool)
         reach = max(8 * self._error, 1e-4 * float(np.ptp(self.values)))
         while len(near := np.flatnonzero(pending & (violations > -reach))):

@@ -110,3 +110,11 @@ def test_omega_is_the_sum_over_the_support_vectors(kernel):
     solution, certificate = solved(problem)
     assert certificate.residuals.stationarity < 1e-7
     assert 0 < np.count_nonzero(solution.alpha) < 300
+
+
+def test_a_far_twin_does_not_hide_float32s_error_in_a_near_one(rows):
+    X, y = rows("regression", n=3000)
+    problem = Problem(X, y, 100, task="regression", epsilon=0.5, kernel=Gaussian(6.0))
+    assert suits_float32(problem)
+    solution = get_solver("active-set").solve(problem, Settings(1e-9))
+    assert (solution.claim, certify(problem, solution, 1e-9).status) == ("solved", "certified")
