@@ -128,7 +128,7 @@ def _parse_binary(stream: IO[bytes], name: str, drop_ragged: bool) -> Table | La
     is_mat = magic.startswith(b"MATLAB") and magic[126:128] in (b"IM", b"MI")
     if not (is_mat or magic.startswith((b"PK\x03\x04", b"PK\x05\x06", b"PAR1\x15", b"\x93NUMPY"))):
         return None
-    limits.check_memory(name, checked_size(stream, name, is_text=False) // 8)
+    limits.check_memory(name, checked_size(stream, name, is_rows=False) // 8)
     if magic.startswith(b"PK"):
         return binary.read_zip(stream, name, drop_ragged)
     if magic.startswith(b"PAR1"):

@@ -37,12 +37,12 @@ def open_bytes(path: Path) -> IO[bytes]:
     return stream
 
 
-def checked_size(stream: IO[bytes], name: str, is_text: bool) -> int:
+def checked_size(stream: IO[bytes], name: str, is_rows: bool) -> int:
     """Count the bytes in constant memory, and stop as soon as a limit is passed."""
     n_bytes = n_lines = line_length = 0
     while chunk := stream.read(min(_CHUNK, limits.MAX_LINE_LENGTH)):
         limits.check_bytes(name, n_bytes := n_bytes + len(chunk))
-        if is_text:
+        if is_rows:
             ends = [end for end in (chunk.find(b"\n"), chunk.find(b"\r")) if end >= 0]
             line_length += min(ends, default=len(chunk))
             limits.check_line(f"{name}, line {n_lines + 1}", line_length)
@@ -54,9 +54,9 @@ def checked_size(stream: IO[bytes], name: str, is_text: bool) -> int:
     return n_bytes
 
 
-def open_text(stream: IO[bytes], name: str) -> IO[str]:
+def open_text(stream: IO[bytes], name: str, is_rows: bool = True) -> IO[str]:
     """The content as text, in the encoding that all of it is in. Read it by way of `blocks`."""
-    size = checked_size(stream, name, is_text=True)
+    size = checked_size(stream, name, is_rows)
     limits.check_memory(name, size // 8)
     content = stream.read(size)
     # Shift-JIS is named twice, because chardet passes it over where it is a small share of a file.

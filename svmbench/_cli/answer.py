@@ -72,7 +72,10 @@ def _describe_problem(prepared: Prepared) -> str:
     }[problem.task]
     parts = [f"{problem.task}, {task}"]
     if recipe.class_weight and problem.classes:
-        negative, positive = (problem.sample_weight[problem.y == y][0] for y in (-1, 1))
+        own = prepared.dataset.sample_weight
+        own = np.ones(problem.n_samples) if own is None else own
+        sides = (problem.y < 0, problem.y > 0)
+        negative, positive = (problem.sample_weight[side].sum() / own[side].sum() for side in sides)
         parts.append(f"weights {positive:.4g} (positive) and {negative:.4g} (negative)")
     if recipe.features:
         parts.append(f"landmarks, {gamma}" if recipe.features == "landmarks" else "paraboloid")
@@ -117,9 +120,10 @@ def _counts(problem: Problem, certificate: Certificate) -> Iterator[tuple[str, s
 
 def _weights(prepared: Prepared, weights: Floats) -> Iterator[tuple[str, str]]:
     """All the weights in their order or, of many, the largest."""
-    shown = np.arange(len(weights))
+    shown = np.arange(min(len(weights), _MOST_WEIGHTS))
     if len(weights) > _MOST_WEIGHTS:
-        shown = np.argsort(-np.abs(weights), kind="stable")[:10]
+        shown = np.union1d(shown, np.flatnonzero(weights))  # so as not to sort millions of zeros
+        shown = shown[np.argsort(-np.abs(weights[shown]), kind="stable")[:10]]
     for place, j in enumerate(shown.tolist()):
         yield "" if place else "weights ω", f"{weights[j]:< 13.6g} {_feature_name(prepared, j)}"
     if len(shown) < len(weights):

@@ -35,16 +35,19 @@ def certify(
     from svmbench._diagnosis import explain
     from svmbench._harness import reference_bound
     from svmbench._models.foreign import read_model
-    from svmbench._recipe import prepare
+    from svmbench._recipe import Recipe, prepare
 
     settings, loaded = options.settings(tol), read_model(model)
-    prepared = prepare(_as_trained(options, options.recipe(data), loaded))
+    recipe = options.apply(Recipe(source=data, task=loaded.task or "classification"))
+    prepared = prepare(_as_trained(options, recipe, loaded))
     problem, classes = prepared.problem, prepared.dataset.classes
     describe_dataset(prepared.dataset)
     if loaded.labels and classes and not loaded.has_labels(classes):
         low, high = sorted(loaded.labels)
         say(f"the model's labels {low} and {high} are read as {classes[0]} and {classes[1]}")
-    solution = loaded.solution(problem, classes)
+    schema = prepared.dataset.schema
+    first_index = 0 if schema and schema.first_index == 0 and 0 not in schema.dropped else 1
+    solution = loaded.solution(problem, classes, first_index)
     if (
         problem.is_linear
         and solution.weights is None

@@ -119,7 +119,12 @@ class Options:
     ] = None
 
     def __post_init__(self) -> None:
-        for broken, message in self._rules():
+        if self.task is not None or not self._any("--epsilon", "--nu"):
+            self._check(self.task or "classification")
+
+    def _check(self, task: str) -> None:
+        """The task may come from a model or a study, and so be known only to `apply`."""
+        for broken, message in self._rules(task):
             if broken:
                 raise typer.TyperException(message)
 
@@ -140,6 +145,7 @@ class Options:
         from svmbench._problem import Gaussian
         from svmbench.datasets.dataset import split_classes
 
+        self._check(self.task or recipe.task)
         read = _replace_given(
             recipe.read,
             label=self.label,
@@ -200,7 +206,7 @@ class Options:
         """The first of these flags that was given, or nothing."""
         return next((flag for flag in flags if flag in self.given), "")
 
-    def _rules(self) -> list[tuple[object, str]]:
+    def _rules(self, task: str) -> list[tuple[object, str]]:
         """Each way in which options contradict each other or go unused, and what to say."""
         kernel, landmarks = self._kernel, self.features == "landmarks"
         cost, width = self._any("-C", "--lambda"), self._any("--sigma", "--kernel-gamma")
@@ -235,11 +241,11 @@ class Options:
                 f"the linear kernel has no {width}; drop it, or use --kernel gaussian",
             ),
             (
-                self.epsilon is not None and self.task != "regression",
+                self.epsilon is not None and task != "regression",
                 "--epsilon is the width of regression's tube; add --task regression, or drop it",
             ),
             (
-                self.nu is not None and self.task != "one-class",
+                self.nu is not None and task != "one-class",
                 "--nu belongs to the one-class task; add --task one-class, or drop it",
             ),
             (

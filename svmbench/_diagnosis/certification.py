@@ -1,5 +1,6 @@
 """The judge's verdict, with the reason in words."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -56,6 +57,12 @@ def explain(
     model: ForeignModel | None,
 ) -> Finding:
     """The diagnosis, helped by what a model says of its own training."""
+    if model and model.task == "one-class" and solution.alpha is not None:
+        # LIBSVM keeps Σα = νn at every step, so this holds however early it stopped.
+        nu = float(f"{solution.alpha.sum() / problem.sample_weight.sum():.7g}")
+        if 0 < nu <= 1 and not math.isclose(nu, problem.nu, rel_tol=1e-6):
+            detail = f"its α sum to νn for ν = {nu:.7g}, not {problem.nu:g}, if these are its rows"
+            return Finding("it was trained with another ν", detail, {"nu": nu})
     finding = diagnose(
         by_row_number(problem), solution, certificate, tol, model.bias if model else 1.0
     )

@@ -12,6 +12,7 @@ from svmbench._duality import measure, recover
 from svmbench._duality.objectives import smallest_margin
 from svmbench._judge import Certificate
 from svmbench._problem import Floats, Problem, Solution
+from svmbench._problem.narrowing import narrowed
 from svmbench._problem.problem import alpha_per_term
 
 STOPPED_EARLY = "it stopped early"
@@ -26,6 +27,7 @@ def diagnose(
     `bias` is the constant feature to assume when testing for a penalised intercept.
     """
     assert certificate._scores is not None
+    problem, solution, _ = narrowed(problem, solution)
     with np.errstate(all="ignore"):
         evidence = Evidence(Point(problem, solution, certificate._scores), certificate, tol)
         return next(_findings(evidence, bias))

@@ -10,6 +10,7 @@ from svmbench._judge.certificate import Certificate, Status
 from svmbench._judge.kkt import kkt_residuals
 from svmbench._judge.sparsity import with_margin_counts, with_support_counts
 from svmbench._problem import InputError, Problem, Settings, Solution
+from svmbench._problem.narrowing import narrowed
 from svmbench._problem.problem import by_row_number
 from svmbench._problem.solution import check_shapes
 
@@ -27,7 +28,7 @@ def certify(
     """
     Settings(tol=tol)  # refuses a tol that means nothing
     check_shapes(problem, solution)
-    problem = by_row_number(problem)
+    problem, solution, _ = narrowed(by_row_number(problem), solution)
     if lower_bound is not None and not lower_bound < math.inf:
         raise InputError(f"lower_bound is {lower_bound}; give another certificate's lower_bound")
     for name in ("weights", "coef", "intercept", "alpha"):

@@ -14,6 +14,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 Matrix: TypeAlias = Any  # a C-ordered float64 array, or a SciPy CSR array
 
+WIDE = 2**20  # from this many columns, a vector with a value for each is worth avoiding
 _LARGEST_VALUE = 1e100  # squares and sums of squares must stay finite
 
 
@@ -68,6 +69,19 @@ def to_dense(X: Matrix) -> Floats:
     return np.asarray(X.toarray() if sparse.issparse(X) else X)
 
 
+def only_columns(X: Matrix, columns: Indices) -> Matrix:
+    """Sparse X on sorted `columns`, which hold all its entries. SciPy would visit every one."""
+    indices = np.searchsorted(columns, X.indices).astype(np.int32)
+    return sparse.csr_array((X.data, indices, X.indptr), shape=(X.shape[0], len(columns)))
+
+
+def scattered(values: Floats, places: Indices, length: int) -> Floats:
+    """Zeros elsewhere, which take no memory until they are written to."""
+    vector = np.zeros(length)
+    vector[places] = values
+    return vector
+
+
 def density(X: Matrix) -> float:
     """The share of the entries that are stored."""
     return float(X.nnz / max(1, X.shape[0] * X.shape[1])) if sparse.issparse(X) else 1.0
@@ -78,6 +92,10 @@ def _as_floats(values: Any, name: str) -> Floats:
         values = values.sparse.to_dense()
     try:
         array = np.asarray(values)
+        if array.dtype == object:  # as pandas' nullable types give, whose NA is not a float
+            from pandas import isna
+
+            array = np.where(isna(array), np.nan, array)
         _refuse_complex(array, name)
         # Numba compiles anew for each memory order, and for read-only arrays.
         return np.require(array, np.float64, ["C", "W", "E"])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from svmbench._problem.arrays import Floats, as_matrix
+from svmbench._problem.arrays import WIDE, Floats, as_matrix, scattered
 from svmbench._problem.errors import InputError
 from svmbench._problem.kernels import expand
 from svmbench._problem.problem import Problem, absorb_assignments
@@ -52,6 +52,19 @@ class Solution:
         except (TypeError, ValueError):
             wanted = "one number" if name == "intercept" else "a vector of numbers"
             raise InputError(f"the solution's {name} cannot be read; give {wanted}") from None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A very long ω goes to another process without its zeros."""
+        weights = self.weights
+        if weights is None or len(weights) <= WIDE or 2 * np.count_nonzero(weights) > len(weights):
+            return vars(self)
+        places = np.flatnonzero(weights)
+        return vars(self) | {"weights": (weights[places], places, len(weights))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if isinstance(state["weights"], tuple):
+            vars(self)["weights"] = scattered(*state["weights"])
 
     def __repr__(self) -> str:
         parts = [f"claim={self.claim!r}"]

@@ -11,6 +11,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from svmbench._problem.errors import InputError, UnsupportedError
+from svmbench._problem.narrowing import narrowed, widened
 from svmbench._problem.problem import TASKS, Problem, absorb_assignments, by_row_number
 from svmbench._problem.settings import Settings
 from svmbench._problem.solution import Solution
@@ -88,6 +89,8 @@ class Solver:
             _check_start(problem, start)
         if refusal := self._refusal(problem):
             raise UnsupportedError(f"{self.name} does not support {refusal}; use smo, which does")
+        n_features = problem.n_features
+        problem, start, columns = narrowed(problem, start)
         warm = {"start": start} if start is not None and self._takes_start else {}
         if self._is_plugin:  # it may write to the arrays that it is given
             problem, warm = copy.deepcopy((problem, warm))
@@ -100,7 +103,7 @@ class Solver:
                 f"{self.name} returned {type(solution).__name__}; "
                 "return svmbench.Solution(weights=..., intercept=...)"
             )
-        return solution
+        return solution if columns is None else widened(solution, problem, columns, n_features)
 
     @cached_property
     def _takes_start(self) -> bool:

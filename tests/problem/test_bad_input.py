@@ -1,6 +1,7 @@
 """Bad input is refused with one line that names the cause, then the remedy."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -115,3 +116,12 @@ def test_refusal_is_one_line_with_cause_and_remedy(cause, call):
 def test_a_C_whose_sums_overflow_or_vanish_is_refused(C):
     with pytest.raises(InputError, match="too extreme"):
         Problem([[0], [1]], [0, 1], C)
+
+
+@pytest.mark.parametrize("convert", [lambda frame: frame, pd.DataFrame.convert_dtypes])
+def test_a_gap_in_a_nullable_column_is_named_as_nan_is(convert):
+    frame = convert(pd.read_csv(Path(__file__).parents[1] / "inputs" / "nullable_gap.csv"))
+    with pytest.raises(InputError, match=r"X\[10, 1\] is NaN"):
+        Problem(frame[["a", "b"]], frame["label"])
+    with pytest.raises(InputError, match=r"y\[10\] is NaN"):
+        Problem(frame[["a"]], frame["b"], task="regression")

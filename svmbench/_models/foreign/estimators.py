@@ -23,10 +23,8 @@ def read_estimator(estimator: Any, problem: Problem) -> ForeignModel:
     name = type(estimator).__name__
     task = next((task for task, kinds in tasks.items() if isinstance(estimator, kinds)), None)
     if task is None:
-        raise InputError(
-            f"a {name} cannot be certified; give a Solution, or a fitted SVC, LinearSVC, SVR or "
-            "OneClassSVM (of a Pipeline, the last step, with the transformed X in the Problem)"
-        )
+        only = ", only the last step" if hasattr(estimator, "steps") else ""
+        raise InputError(f"a {name} cannot be certified{only}; {_what_to_give(estimator)}")
     if not hasattr(estimator, "intercept_"):
         raise InputError(f"the {name} is not fitted; call its fit method first")
     if task != problem.task:
@@ -43,6 +41,25 @@ def read_estimator(estimator: Any, problem: Problem) -> ForeignModel:
         model = _with_support_vectors(model, estimator, problem)
     _require_same_kernel(model, problem)
     return model
+
+
+def _what_to_give(wrapper: Any) -> str:
+    """The way to the SVM inside a search or a Pipeline, as Python."""
+    from sklearn.pipeline import Pipeline
+
+    path, X = "model", "X"
+    while True:
+        if isinstance(wrapper, Pipeline):
+            X = f"{path}[:-1].transform({X})" if len(wrapper) > 1 else X
+            path, wrapper = f"{path}[-1]", wrapper[-1]
+        elif hasattr(wrapper, "best_estimator_"):
+            path, wrapper = f"{path}.best_estimator_", wrapper.best_estimator_
+        elif hasattr(wrapper, "refit"):
+            return f"fit it with refit=True, and give {path}.best_estimator_"
+        elif path == "model":
+            return "give a Solution, or a fitted SVC, LinearSVC, SVR or OneClassSVM"
+        else:
+            return f"give {path}, and a Problem with its C and kernel on the rows {X}"
 
 
 def _with_weights(model: ForeignModel, estimator: Any) -> ForeignModel:

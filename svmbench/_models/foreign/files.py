@@ -1,14 +1,16 @@
 """Reading a model file: JSON, or the text that LIBSVM's and LIBLINEAR's `train` write."""
 
-import codecs
 import json
+import re
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 from scipy import sparse
 
 from svmbench._models.foreign.model import ForeignModel, kernel_named
-from svmbench._problem import InputError, Linear, Matrix, Solution, Task
+from svmbench._problem import InputError, Linear, Solution, Task
+from svmbench.datasets import DataError
 
 _LIBSVM_TASKS: dict[str, Task] = {
     "c_svc": "classification",
@@ -18,35 +20,58 @@ _LIBSVM_TASKS: dict[str, Task] = {
     "one_class": "one-class",
 }
 _FORMATS = "give JSON with weights and intercept, or a LIBSVM or LIBLINEAR model file"
+_OTHER_MODELS = {
+    b"SVM-light": "an SVM-light model, which is not read",
+    b"SVM-multiclass": "an SVM-multiclass model, which is not read",
+    b"\x80": "a pickle, which is never loaded (give the estimator to certify in Python)",
+}
 
 
 def read_model(path: Path) -> ForeignModel:
     """The format is told from the content, not from the name."""
-    text = _text(path).strip()
-    if not text:
-        raise InputError(f"{path.name} is empty; save the model again")
-    if text.startswith("{"):
-        return _read_json(path.name, text)
-    if not text.startswith(("svm_type", "solver_type")):
-        raise InputError(f"{path.name} is not a model (the data comes first); {_FORMATS}")
-    lines = [words for line in text.splitlines() if (words := line.split())]
+    from svmbench.datasets.readers.streams import lines, open_bytes, open_text
+
     try:
-        return _read_libsvm(lines) if lines[0][0] == "svm_type" else _read_liblinear(lines)
+        with open_bytes(path.expanduser()) as stream:
+            magic = stream.read(100)
+            for prefix, description in _OTHER_MODELS.items():
+                if magic.startswith(prefix):
+                    raise InputError(f"{path.name} is {description}; {_FORMATS}")
+            stream.seek(0)
+            text = open_text(stream, path.name, is_rows=False)
+        rows = [line for _, line in lines(text, path.name)]
+    except OSError as error:
+        raise InputError(
+            f"cannot read {path} ({error.strerror or error}); check the path"
+        ) from None
+    except (DataError, EOFError):
+        raise InputError(f"{path.name} is not a model in plain text; {_FORMATS}") from None
+
+    first = next((row.strip() for row in rows if row.strip()), None)
+    if first is None:
+        raise InputError(f"{path.name} is empty; save the model again")
+    if first.startswith("{"):
+        return _read_json(path.name, "\n".join(rows))
+    if not first.startswith(("svm_type", "solver_type")):
+        raise InputError(f"{path.name} is {_not_a_model(rows)}; {_FORMATS}")
+    try:
+        if first.startswith("svm_type"):
+            return _read_libsvm(rows, text, path.name)
+        return _read_liblinear(rows)
     except InputError:
         raise
     except (ValueError, LookupError, OverflowError) as error:
         cause = f"it has no {error.args[0]}" if isinstance(error, KeyError) else error
+        cause = str(cause).removeprefix(f"{path.name}, ").partition("; ")[0]
         raise InputError(f"{path.name} is damaged ({cause}); save the model again") from None
 
 
-def _text(path: Path) -> str:
-    try:
-        content = path.expanduser().read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path} ({error.strerror}); check the path") from None
-    # PowerShell's > writes UTF-16.
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return content.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+def _not_a_model(rows: list[str]) -> str:
+    """Rows of several numbers are most likely the data, given second."""
+    rows = [row[:1000] for row in rows[-20:] if row.strip()]
+    rows = rows[1:] or rows  # which may be a header
+    is_data = all(re.search(r"\d[:,;\s]|[:,;\s]-?\.?\d", row.strip()) for row in rows)
+    return "not a model (the data comes first)" if is_data else "in no model format that is read"
 
 
 def _read_json(name: str, text: str) -> ForeignModel:
@@ -72,30 +97,41 @@ def _read_json(name: str, text: str) -> ForeignModel:
     )
 
 
-def _read_libsvm(lines: list[list[str]]) -> ForeignModel:
-    header, body = _split(lines, "SV")
+def _read_libsvm(rows: list[str], text: IO[str], name: str) -> ForeignModel:
+    from svmbench.datasets.readers.svmlight import read_svmlight
+
+    header, start = _split(rows, "SV")
     if (kind := header["svm_type"][0]) not in _LIBSVM_TASKS:
         raise ValueError(f"unknown svm_type {kind}")
     labels = _labels(header, _LIBSVM_TASKS[kind])
     kernel = kernel_named(
         header["kernel_type"][0],
-        *(float(header.get(name, ["nan"])[0]) for name in ("degree", "gamma", "coef0")),
+        *(float(header.get(key, ["nan"])[0]) for key in ("degree", "gamma", "coef0")),
     )
-    if len(body) != int(header["total_sv"][0]):
-        raise ValueError(f"it lists {len(body)} of its {header['total_sv'][0]} support vectors")
+    if (count := sum(bool(row.strip()) for row in rows[start:])) != int(header["total_sv"][0]):
+        raise ValueError(f"it lists {count} of its {header['total_sv'][0]} support vectors")
+    coef, vectors, first_index = np.empty(0), sparse.csr_array((0, 1)), 1
+    if count:  # They are svmlight rows, with a coefficient for the label.
+        read = read_svmlight(text, name, skip=start)
+        assert read.label is not None
+        coef, vectors, first_index = read.label.numbers, read.X, read.first_index
+    if len(coef) != count or not (np.isfinite(coef).all() and np.isfinite(vectors.data).all()):
+        raise ValueError("a support vector has a value that is not a finite number")
     return ForeignModel(
         origin="LIBSVM",
         task=_LIBSVM_TASKS[kind],
         kernel=kernel,
         labels=labels,
         intercept=-float(header["rho"][0]),
-        coef=np.array([float(words[0]) for words in body]),
-        support_vectors=_sparse_rows([words[1:] for words in body]),
+        coef=coef,
+        support_vectors=vectors,
+        first_index=first_index,
     )
 
 
-def _read_liblinear(lines: list[list[str]]) -> ForeignModel:
-    header, body = _split(lines, "w")
+def _read_liblinear(rows: list[str]) -> ForeignModel:
+    header, start = _split(rows, "w")
+    body = [words for row in rows[start:] if (words := row.split())]
     kind, bias = header["solver_type"][0], float(header["bias"][0])
     task: Task = "regression" if "SVR" in kind else "classification"
     if kind == "ONECLASS_SVM":
@@ -140,12 +176,15 @@ def _differences(kind: str, bias: float) -> tuple[str, ...]:
     return tuple(differences)
 
 
-def _split(lines: list[list[str]], marker: str) -> tuple[dict[str, list[str]], list[list[str]]]:
-    """The header's values by name, and the lines after the marker."""
-    if [marker] not in lines:
-        raise KeyError(f"line {marker}")
-    end = lines.index([marker])
-    return {words[0]: words[1:] for words in lines[:end]}, lines[end + 1 :]
+def _split(rows: list[str], marker: str) -> tuple[dict[str, list[str]], int]:
+    """The header's values by name, and the place of the row after the marker."""
+    header: dict[str, list[str]] = {}
+    for place, words in enumerate(map(str.split, rows), 1):
+        if words == [marker]:
+            return header, place
+        if words:
+            header[words[0]] = words[1:]
+    raise KeyError(f"line {marker}")
 
 
 def _labels(header: dict[str, list[str]], task: Task) -> tuple[int, int] | None:
@@ -156,16 +195,3 @@ def _labels(header: dict[str, list[str]], task: Task) -> tuple[int, int] | None:
     # Both libraries predict the first label where f is positive.
     positive, negative = map(int, header["label"])
     return negative, positive
-
-
-def _sparse_rows(rows: list[list[str]]) -> Matrix:
-    pairs = [entry.split(":") for row in rows for entry in row]
-    columns = np.array([int(index) for index, _ in pairs], dtype=np.int32)
-    values = np.array([float(value) for _, value in pairs])
-    if not np.isfinite(values).all() or (columns < 0).any():
-        raise ValueError("a support vector has a negative index or a value that is not finite")
-    columns -= columns.min(initial=1)  # indices count from 1, unless there is a 0
-    starts = np.cumsum([0, *map(len, rows)])
-    return sparse.csr_array(
-        (values, columns, starts), shape=(len(rows), columns.max(initial=0) + 1)
-    )

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from svmbench._problem import Floats, Indices, InputError, Matrix, Problem
+from svmbench._problem.arrays import only_columns
 
 _WRITTEN_DIGITS = 8  # LIBSVM writes support vectors with %.8g
 _RELATIVE_ERROR = 1e-5  # and the file that it was trained on may have had only %g
@@ -47,12 +48,12 @@ def _groups(X: Matrix, vectors: Matrix) -> tuple[Indices, Indices]:
         raise InputError(
             f"the model has {vectors.shape[1]} features and the data has {n_features}; {_REMEDY}"
         )
-    vectors = _rounded(vectors)
-    vectors.resize((vectors.shape[0], n_features))
+    used = np.union1d(X.indices, np.append(vectors.indices, 0))
+    X, vectors = only_columns(X, used), only_columns(_rounded(vectors), used)
 
     # A few random projections tell rows apart, however many columns there are.
     extent = abs(X).max(axis=0).toarray().ravel()
-    axes = np.random.default_rng(0).standard_normal((n_features, _PROJECTIONS))
+    axes = np.random.default_rng(0).standard_normal((len(used), _PROJECTIONS))
     axes /= np.where(extent > 0, extent, 1.0)[:, None]
     points, first, row_groups = np.unique(X @ axes, axis=0, return_index=True, return_inverse=True)
     vector_groups = KDTree(points).query(vectors @ axes)[1]

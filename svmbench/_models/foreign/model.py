@@ -35,12 +35,18 @@ class ForeignModel:
     coef: Floats | None = None  # one per support vector if there are any, else one per row
     alpha: Floats | None = None
     support_vectors: Matrix | None = None
+    first_index: int = 1  # of the support vectors: 0 only if one of them has a feature 0
     bias: float = 1.0  # the constant feature whose weight stands in for the intercept
     differences: tuple[str, ...] = ()  # between the objective that it was trained on and the SVM's
     advice: str = ""  # how to train it on the SVM's
 
-    def solution(self, problem: Problem, classes: Sequence[Any] | None) -> Solution:
-        """The model as an answer to `problem`, whose (negative, positive) labels are `classes`."""
+    def solution(
+        self, problem: Problem, classes: Sequence[Any] | None, first_index: int = 1
+    ) -> Solution:
+        """The model as an answer to `problem`, whose (negative, positive) labels are `classes`.
+
+        `first_index` is the data file's number for its first feature.
+        """
         if self.task is None:
             return Solution(
                 weights=self.weights, coef=self.coef, intercept=self.intercept, alpha=self.alpha
@@ -52,7 +58,13 @@ class ForeignModel:
         assert self.coef is not None
         coef = sign * self.coef
         if self.support_vectors is not None:
-            coef = coefficients_per_row(problem, self.support_vectors, coef)
+            vectors = self.support_vectors
+            if first_index < self.first_index:
+                n, d = vectors.shape
+                vectors = type(vectors)(
+                    (vectors.data, vectors.indices + 1, vectors.indptr), (n, d + 1)
+                )
+            coef = coefficients_per_row(problem, vectors, coef)
         return Solution(
             weights=problem.X.T @ coef if problem.is_linear else None,
             coef=None if problem.is_linear else coef,

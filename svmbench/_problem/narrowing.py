@@ -1,0 +1,37 @@
+"""Leaving out the empty columns of a very wide sparse problem, as hashed features make.
+
+They add nothing to any inner product, and the optimal ω is 0 on them. Without them, no step of
+a solver or of the judge costs more than the data does.
+"""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from svmbench._problem.arrays import WIDE, Indices, only_columns, scattered
+from svmbench._problem.problem import Problem, with_features
+from svmbench._problem.solution import Solution, check_shapes
+
+Answer = TypeVar("Answer", Solution, Solution | None)
+
+
+def narrowed(problem: Problem, solution: Answer) -> tuple[Problem, Answer, Indices | None]:
+    """Both on the columns that either uses, and those columns: None if all are kept."""
+    X, weights = problem.X, None if solution is None else solution.weights
+    if not sparse.issparse(X) or X.shape[1] <= max(WIDE, X.nnz):
+        return problem, solution, None
+    # Column 0 stays, so that there is one even if X is all zeros.
+    columns = np.union1d(X.indices, [0] if weights is None else np.append(weights.nonzero(), 0))
+    if solution is not None and weights is not None:
+        solution = replace(solution, weights=weights[columns])
+    return with_features(problem, only_columns(X, columns)), solution, columns
+
+
+def widened(solution: Solution, narrow: Problem, columns: Indices, n_features: int) -> Solution:
+    """An answer to the narrowed problem, as one to the problem itself."""
+    check_shapes(narrow, solution)
+    if solution.weights is None:
+        return solution
+    return replace(solution, weights=scattered(solution.weights, columns, n_features))
