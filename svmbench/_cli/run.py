@@ -1,6 +1,8 @@
 """`svmbench run`: compare solvers on data sets, files or a study, and write the report."""
 
 import math
+import shlex
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +13,8 @@ from svmbench._cli.options import Options, with_options
 from svmbench._cli.terminal import console, printable, say
 
 if TYPE_CHECKING:
-    from svmbench._harness import Grid, Study
+    from svmbench._harness import Cell, Grid, Study
+    from svmbench._records import Record
 
 
 def _option(flag: str, metavar: str, text: str, **checks: Any) -> Any:
@@ -147,7 +150,7 @@ def _run_and_report(study: "Study", out: Path, jobs: int, scheduler: str | None)
 
     with open_store(out) as store, showing_progress(every_summary=not study.built_in) as progress:
         try:
-            run_into(store, study, jobs=jobs, scheduler=scheduler, progress=progress)
+            cells = run_into(store, study, jobs=jobs, scheduler=scheduler, progress=progress)
         except KeyboardInterrupt:
             progress.notice(
                 f"stopped; the finished cells are in {out}, and the same command goes on"
@@ -158,3 +161,16 @@ def _run_and_report(study: "Study", out: Path, jobs: int, scheduler: str | None)
         write_report(records, out)
     say(f"wrote records.jsonl, report.md and report.html to {out}")
     print_summary(records, console())
+    _point_to_check(cells)
+
+
+def _point_to_check(records: "Mapping[Cell, Record]") -> None:
+    from svmbench._registry import is_plugin, typed_name
+
+    failed = (
+        cell.solver
+        for cell, record in records.items()
+        if record.status in ("error", "inaccurate", "time_limit") and not record.as_shipped
+    )
+    for solver in filter(is_plugin, dict.fromkeys(failed)):
+        say(f"to find out why it failed: svmbench check --solver {shlex.quote(typed_name(solver))}")

@@ -16,7 +16,6 @@ from distributed import Client, Future, KilledWorker, LocalCluster, Queue
 from distributed.utils import silence_logging_cmgr
 
 from svmbench._harness.cluster_task import Parcel, run_parcel
-from svmbench._harness.fingerprints import plugin_files
 from svmbench._harness.job import Job
 from svmbench._harness.plan import Plan
 from svmbench._harness.progress import Progress
@@ -75,7 +74,9 @@ def run_on_cluster(
 ) -> None:
     """A series' sizes run in turn, so that a time-out at one can spare the next."""
     # A plug-in that is named by its module is installed on the workers.
-    plugins = {name: plugin_files(name) for name in plan.infos if Address.of(name).is_file}
+    plugins = {
+        name: code.contents() for name, code in plan.plugins.items() if Address.of(name).is_file
+    }
     results = Queue(f"svmbench-{uuid4().hex}", client=client)
     waiting = deque(series)
     running: dict[Future[None], tuple[Job, Iterator[Job]]] = {}

@@ -12,9 +12,11 @@ from distributed import Queue, Reschedule, get_client, get_worker
 
 from svmbench._harness.fingerprints import code_id
 from svmbench._harness.job import Job, run_job
+from svmbench._harness.plan import changed_meanwhile, plugins_among
+from svmbench._harness.plugin_code import PluginCode
 from svmbench._harness.worker import Worker
 from svmbench._problem import InputError
-from svmbench._registry import Address
+from svmbench._registry import Address, shown_name
 
 _IDLE_SECONDS = 2.0  # the solvers' process waits this long for the run's next problem
 
@@ -35,6 +37,7 @@ def run_parcel(pickled: bytes, queue_name: str) -> None:
         cells = {name: replace(c, solver=paths[c.solver]) for name, c in job.cells.items()}
         infos = {paths[solver]: info for solver, info in job.infos.items()}
         for result in run_job(replace(job, cells=cells, infos=infos), worker):
+            _BENCH.require_unchanged(cells[result.record.cell_id].solver)
             results.put(pickle.dumps(result))
 
 
@@ -48,6 +51,12 @@ class _Bench:
         self._worker = Worker()
         self._folder: TemporaryDirectory[str] | None = None
         self._paths: dict[str, str] = {}
+        self._plugins: dict[str, PluginCode] = {}
+
+    def require_unchanged(self, solver: str) -> None:
+        """A package on this worker's own disk can be edited in mid-run."""
+        if (code := self._plugins.get(solver)) and not code.is_still_that_of(solver):
+            raise changed_meanwhile(shown_name(solver))
 
     @contextmanager
     def reserve(self, run: str, parcel: Parcel) -> Iterator[tuple[Worker, Mapping[str, str]]]:
@@ -74,11 +83,15 @@ class _Bench:
             for name, code in files.items():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).write_bytes(code)
-        if any(code_id(self._paths[name]) != code for name, code in parcel.code_ids.items()):
-            raise InputError(
-                "a Dask worker's solvers differ from those that this run began with; "
-                "install the same svmbench on every worker, and run the same command again"
-            )
+        self._plugins = plugins_among(self._paths.values(), self._worker)
+        for solver, path in self._paths.items():
+            if code_id(path, self._plugins.get(path)) != parcel.code_ids[solver]:
+                also = ", and of all that it imports," if path in self._plugins else ""
+                raise InputError(
+                    f"a Dask worker's {shown_name(solver)} differs from the one that this run "
+                    f"began with; install the same version of svmbench{also} on every worker, "
+                    "and run the same command again"
+                )
         self._run = run
 
     def _clear_if_idle(self, uses: int) -> None:

@@ -1,6 +1,5 @@
 """Digests of data, settings and code. A stored record is reused only if all three still match."""
 
-import ast
 import hashlib
 import re
 from collections.abc import Iterator
@@ -12,10 +11,11 @@ from scipy import sparse
 
 from svmbench import _duality, _judge, _numerics, _problem, solvers
 from svmbench._harness.machine import versions
+from svmbench._harness.plugin_code import PluginCode
 from svmbench._harness.study import Cell
 from svmbench._problem import Matrix, SolverInfo
 from svmbench._recipe import Prepared
-from svmbench._registry import Address, is_plugin, solver_names, source_file
+from svmbench._registry import Address, solver_names
 
 
 def problem_id(prepared: Prepared) -> str:
@@ -39,10 +39,11 @@ def cell_id(
     )
 
 
-def code_id(solver: str) -> str:
+def code_id(solver: str, plugin: PluginCode | None = None) -> str:
     """The solver's source, that of the solvers it may call, the shared code and the judge's."""
-    if is_plugin(solver):
-        return _digest(*plugin_files(solver).values(), *_sources(without=set()))
+    if plugin is not None:
+        own = sorted(plugin.digests.items()), sorted(plugin.versions.items())
+        return _digest(repr(own).encode(), *_sources(without=set()))
     others = {name.replace("-", "_") for name in solver_names(installed_only=False)}
     called = {Address.of(solver).place.replace("-", "_")}
     while called:
@@ -51,41 +52,6 @@ def code_id(solver: str) -> str:
         imports = re.findall(r"svmbench\.solvers(?:\.| import )([\w, ]+)", code)
         called = others & set(re.findall(r"\w+", " ".join(imports)))
     return _digest(*_sources(without=others))
-
-
-def plugin_files(solver: str) -> dict[str, bytes]:
-    """A plug-in and the neighbours that it imports, by their paths from its folder."""
-    if (file := source_file(solver)) is None:
-        return {}
-    address = Address.of(solver)
-    depth = 0 if address.is_file else address.place.count(".") + (file.stem == "__init__")
-    folder, waiting = file.parents[depth], [file]
-    files: dict[str, bytes] = {}
-    while waiting:
-        path = waiting.pop()
-        if path.is_file() and (name := path.relative_to(folder).as_posix()) not in files:
-            files[name] = path.read_bytes()
-            waiting += _imported_paths(files[name], path, folder)
-    return files
-
-
-def _imported_paths(code: bytes, path: Path, folder: Path) -> Iterator[Path]:
-    try:
-        nodes = list(ast.walk(ast.parse(code)))
-    except (SyntaxError, ValueError):
-        return
-    for node in nodes:
-        if not isinstance(node, ast.Import | ast.ImportFrom):
-            continue
-        prefix = []
-        if isinstance(node, ast.ImportFrom):
-            package = path.relative_to(folder).parts[: -node.level] if node.level else ()
-            prefix = [*package, *(node.module.split(".") if node.module else ())]
-        for alias in node.names:
-            parts = [*prefix, *alias.name.split(".")]
-            for end in range(len(parts) if parts[0] != "svmbench" else 0):
-                yield folder.joinpath(*parts[:end], f"{parts[end]}.py")
-                yield folder.joinpath(*parts[: end + 1], "__init__.py")
 
 
 def _sources(without: set[str]) -> Iterator[bytes]:

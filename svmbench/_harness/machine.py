@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-_EVERY_SOLVER = ("svmbench", "numpy", "scipy", "numba")
+EVERY_SOLVER = ("svmbench", "numpy", "scipy", "numba")
 
 
 @cache
@@ -22,7 +22,7 @@ def hardware() -> str:
 @cache
 def versions(packages: tuple[str, ...]) -> dict[str, str]:
     found = {"python": platform.python_version()}
-    for package in (*_EVERY_SOLVER, *packages):
+    for package in (*EVERY_SOLVER, *packages):
         with suppress(metadata.PackageNotFoundError):
             found[package] = metadata.version(package)
     return found

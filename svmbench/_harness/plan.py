@@ -1,12 +1,13 @@
 """Checking a study's solvers and data before any time is spent, and naming each cell."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from svmbench import datasets
 from svmbench._harness.fingerprints import cell_id, code_id, problem_id
 from svmbench._harness.isolation.memory import MIB, data_bytes
+from svmbench._harness.plugin_code import PluginCode, forget_installations, plugin_code
 from svmbench._harness.progress import Progress
 from svmbench._harness.study import (
     Cell,
@@ -23,6 +24,7 @@ from svmbench._registry import (
     Address,
     get_solver,
     is_installed,
+    is_plugin,
     solver_names,
     source_file,
 )
@@ -55,6 +57,7 @@ class Plan:
     cell_ids: Mapping[Cell, str]
     infos: Mapping[str, SolverInfo]
     code_ids: Mapping[str, str]
+    plugins: Mapping[str, PluginCode]
 
 
 def make_plan(study: Study, worker: Worker, progress: Progress) -> Plan:
@@ -62,7 +65,8 @@ def make_plan(study: Study, worker: Worker, progress: Progress) -> Plan:
     problems = _survey(study, progress)
     progress.working_on("loading the solvers")
     infos = describe_solvers(study, lambda solver: info_of(solver, worker))
-    cells, code_ids = list_cells(study, infos), {solver: code_id(solver) for solver in infos}
+    cells, plugins = list_cells(study, infos), plugins_among(infos, worker)
+    code_ids = {solver: code_id(solver, plugins.get(solver)) for solver in infos}
 
     cell_ids = {}
     for cell in cells:
@@ -74,7 +78,15 @@ def make_plan(study: Study, worker: Worker, progress: Progress) -> Plan:
     for problem in dict.fromkeys(problems.values()):
         series.setdefault(replace(problem.recipe, size=None), []).append(problem)
     ordered = [sorted(sizes, key=lambda problem: problem.n_samples) for sizes in series.values()]
-    return Plan(ordered, cell_ids, infos, code_ids)
+    return Plan(ordered, cell_ids, infos, code_ids, plugins)
+
+
+def plugins_among(solvers: Iterable[str], worker: Worker) -> dict[str, PluginCode]:
+    forget_installations()
+    return {
+        solver: plugin_code(solver, worker.inspect(solver).import_path)
+        for solver in filter(is_plugin, solvers)
+    }
 
 
 def preview(study: Study, progress: Progress) -> list[Cell]:

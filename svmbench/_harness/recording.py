@@ -9,6 +9,7 @@ import numpy as np
 from svmbench._harness.timing import Timing
 from svmbench._judge import SUPPORT_THRESHOLD, Answer, Certificate, agreement, weight_distance
 from svmbench._problem import Problem, Solution
+from svmbench._problem.solution import stated_claim
 from svmbench._recipe import Prepared, kernel_gamma_of, map_features
 from svmbench._records import Record
 
@@ -64,7 +65,7 @@ def result_of(record: Record, problem: Problem, timing: Timing) -> Result:
     record = replace(
         record,
         **{name: getattr(certificate, name) for name in _FROM_CERTIFICATE},
-        claim=solution.claim,
+        claim=stated_claim(solution),
         intercept=solution.intercept,
         support_threshold=None if certificate.n_support is None else SUPPORT_THRESHOLD,
         repeats=len(timing.times),

@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from svmbench._harness.fingerprints import plugin_files
 from svmbench._harness.job import Job, rules_out, run_job
 from svmbench._harness.plan import Plan, PlannedProblem, changed_meanwhile, make_plan
 from svmbench._harness.progress import Progress
@@ -15,7 +14,6 @@ from svmbench._harness.study import Cell, Study, describe_recipe
 from svmbench._harness.worker import Worker
 from svmbench._problem import InputError
 from svmbench._records import Record
-from svmbench._registry import is_plugin
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -138,12 +136,11 @@ def _run_here(
     plan: Plan,
     progress: Progress,
 ) -> None:
-    plugins = {solver: plugin_files(solver) for solver in plan.infos if is_plugin(solver)}
     for job in (job for jobs in series for job in jobs):
         results = run_job(job, worker)
         for cell in job.cells.values():
             progress.working_on(f"{describe_recipe(job.prepared.recipe)}: {cell.label}")
             result = next(results)
-            if cell.solver in plugins and plugin_files(cell.solver) != plugins[cell.solver]:
+            if (code := plan.plugins.get(cell.solver)) and not code.is_still_that_of(cell.solver):
                 raise changed_meanwhile(cell.solver_name)
             save(result)

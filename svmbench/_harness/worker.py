@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from threadpoolctl import ThreadpoolController
 
-from svmbench._harness.isolation.messages import Describe, Failure, Run, Solve
+from svmbench._harness.isolation.messages import Describe, Failure, Inspect, Loaded, Run, Solve
 from svmbench._harness.isolation.process import SolverProcess, over_memory_limit
 from svmbench._harness.reference import REFERENCE_GAP, Reference
 from svmbench._judge import Certificate, Status, certify
@@ -67,6 +67,12 @@ class Worker:
             raise InputError(reply.reason if name in reply.reason else f"{name}: {reply.reason}")
         assert isinstance(reply, SolverInfo)
         return reply
+
+    def inspect(self, solver: str) -> Loaded:
+        """What shows only once a solver has loaded. Nothing, for one that will not."""
+        solver = resolved(solver)
+        reply = self._process_for(solver).ask(Inspect(solver))
+        return reply if isinstance(reply, Loaded) else Loaded()
 
     def attempt(
         self, problem: Problem, solver: str, settings: Settings, lower_bound: float | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 import numpy as np
 
@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 
 Claim: TypeAlias = Literal["solved", "infeasible", "time_limit", "iteration_limit", "stalled"]
 
+
+class _Unstated(str):
+    """Equal to "solved", and yet told apart from it after `replace`, a copy or a pickle."""
+
+
+NO_CLAIM = cast(Claim, _Unstated("solved"))
 _SHOWN = 5  # a repr sums up a longer vector
 
 
@@ -27,7 +33,8 @@ class Solution:
         coef: for a kernel problem, one per row: f(x) = Σ coef[i]·K(xᵢ, x) + intercept.
         intercept: γ.
         alpha: the dual variables, one per row (α⁺ − α⁻ for regression); None if there are none.
-        claim: why the solver says that it stopped. Only `certify` gives a verdict.
+        claim: why the solver says that it stopped. Only `certify` gives a verdict. Left out,
+            it reads "solved", and records hold no claim.
         iterations: in the solver's own unit.
         tuning: the library options that produced this answer; see `Settings.tuning`.
         trace: with `Settings.trace`, a DataFrame: iteration, seconds, objective, lower_bound.
@@ -37,7 +44,7 @@ class Solution:
     coef: Floats | None = None
     intercept: float
     alpha: Floats | None = None
-    claim: Claim = "solved"
+    claim: Claim = NO_CLAIM
     iterations: int | None = None
     tuning: Mapping[str, float] | None = None
     trace: "pd.DataFrame | None" = None
@@ -88,6 +95,10 @@ class Solution:
             return np.asarray(points @ self.weights + self.intercept)
         assert self.coef is not None
         return expand(problem.kernel, points, problem.X, self.coef) + self.intercept
+
+
+def stated_claim(solution: Solution) -> Claim | None:
+    return None if isinstance(solution.claim, _Unstated) else solution.claim
 
 
 def check_shapes(problem: Problem, solution: Solution) -> None:

@@ -2,9 +2,11 @@
 
 import copy
 import inspect
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral, Real
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -36,6 +38,8 @@ class SolverInfo:
         role: "ours" is measured against the others: a "peer" is a rival SVM library, and
             "general" a QP solver that knows nothing of SVMs.
         packages: the distributions that it runs on. Records hold their versions.
+        tolerance: the keyword argument that sets its library's tolerance, with the loosest and
+            the tightest value. That makes it a `library`, and svmbench does the search.
     """
 
     description: str = ""
@@ -49,6 +53,7 @@ class SolverInfo:
     note: str = ""
     role: Role = "ours"
     packages: tuple[str, ...] = ()
+    tolerance: tuple[str, float, float] | None = None
 
     def __post_init__(self) -> None:
         for name, known in (("tasks", TASKS), ("kernels", KERNELS)):
@@ -59,6 +64,20 @@ class SolverInfo:
             raise InputError(f"role is {self.role!r}; give one of {get_args(Role)}")
         if isinstance(self.packages, str):
             raise InputError(f"packages is {self.packages!r}; give a tuple of names")
+        if self.tolerance is not None:
+            object.__setattr__(self, "tolerance", _checked_tolerance(self.tolerance))
+            object.__setattr__(self, "library", True)
+
+
+def _checked_tolerance(given: Any) -> tuple[str, float, float]:
+    match given:
+        case [str(name), Real() as loosest, Real() as tightest]:
+            if 0 < float(tightest) < float(loosest) < math.inf:
+                return str(name), float(loosest), float(tightest)
+    raise InputError(
+        f"tolerance is {given!r}; give a keyword argument's name, its loosest value and its "
+        'tightest, as in ("eps", 1.0, 1e-10)'
+    )
 
 
 @dataclass(frozen=True)
@@ -99,10 +118,7 @@ class Solver:
         with self._thread_pools.limit(limits=settings.threads):
             solution = self._function(problem, settings, **warm)
         if not isinstance(solution, Solution):
-            raise InputError(
-                f"{self.name} returned {type(solution).__name__}; "
-                "return svmbench.Solution(weights=..., intercept=...)"
-            )
+            raise no_solution(self.name, solution)
         return solution if columns is None else widened(solution, problem, columns, n_features)
 
     @cached_property
@@ -135,6 +151,23 @@ def keywords_of(solve: Solve) -> dict[str, Any]:
     return {
         p.name: p.default for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
     }
+
+
+def numeric_options(solver: Solver) -> dict[str, float]:
+    """The options that hold a number, but for a tolerance that is searched for."""
+    searched = solver.info.tolerance and solver.info.tolerance[0]
+    return {
+        name: int(value) if isinstance(value, Integral) else float(value)
+        for name, value in keywords_of(solver._function).items()
+        if isinstance(value, Real) and not isinstance(value, bool) and name != searched
+    }
+
+
+def no_solution(name: str, returned: object) -> InputError:
+    return InputError(
+        f"{name} returned {type(returned).__name__}; "
+        "return svmbench.Solution(weights=..., intercept=...)"
+    )
 
 
 def _check_start(problem: Problem, start: Any) -> None:

@@ -1,6 +1,13 @@
 """Finding solvers: the built-in ones by name, and plug-ins by a file, a module or a function."""
 
-from svmbench._registry.address import Address, is_plugin, resolved, shown_name, source_file
+from svmbench._registry.address import (
+    Address,
+    is_plugin,
+    resolved,
+    shown_name,
+    source_file,
+    typed_name,
+)
 from svmbench._registry.built_in import DEFAULT_SOLVER, declared, is_installed, solver_names
 from svmbench._registry.loading import get_solver, solver_of
 
@@ -16,4 +23,5 @@ __all__ = [
     "solver_names",
     "solver_of",
     "source_file",
+    "typed_name",
 ]

@@ -62,6 +62,13 @@ def shown_name(solver: str) -> str:
     return str(replace(address, place=Path(address.place).name))
 
 
+def typed_name(solver: str) -> str:
+    """As one would type it in the working folder."""
+    if (address := Address.of(solver)).is_file and Path(address.place).is_relative_to(Path.cwd()):
+        address = replace(address, place=os.path.relpath(address.place))
+    return str(address)
+
+
 def source_file(solver: str) -> Path | None:
     """The file that a plug-in is in, found without running any of its code."""
     address = Address.of(solver)

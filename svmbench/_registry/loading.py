@@ -8,17 +8,22 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from dataclasses import replace
+from functools import cache, partial, update_wrapper
 from numbers import Real
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from svmbench._duality import measure
 from svmbench._duality.trace import traced
-from svmbench._problem import InputError, Solver, SolverInfo
+from svmbench._problem import InputError, Problem, Settings, Solver, SolverInfo
 from svmbench._problem.solver import Solve, keywords_of
 from svmbench._registry.address import Address, is_plugin, resolved, shown_name
-from svmbench._registry.built_in import is_installed, module_name, solver_names
+from svmbench._registry.built_in import DEFAULT_SOLVER, is_installed, module_name, solver_names
+from svmbench._registry.tolerance import searching
+
+_BOUND_SHARE = 0.01  # of the target: the gap of the solve that a search takes its bound from
 
 
 def get_solver(name: str | os.PathLike[str] | Solve | Solver) -> Solver:
@@ -50,7 +55,10 @@ def solver_of(solve: Solve) -> Solver:
     info = info or getattr(inspect.unwrap(inner), "__globals__", {}).get("INFO")
     name = owner.name if isinstance(owner, Solver) else getattr(inner, "__name__", "solver")
     name += str(Address("", options=tuple(sorted(bound.items()))))
-    return _solver(name, info if isinstance(info, SolverInfo) else SolverInfo(), solve, None)
+    info = info if isinstance(info, SolverInfo) else SolverInfo()
+    if isinstance(owner, Solver):  # which does its own searching
+        info = replace(info, tolerance=None)
+    return _solver(name, info, solve, None)
 
 
 @cache
@@ -72,9 +80,19 @@ def _load(text: str, code: bytes | None) -> Solver:
 
 
 def _solver(name: str, info: SolverInfo, solve: Solve, address: str | None) -> Solver:
+    function = solve
+    if info.tolerance and info.tolerance[0] in getattr(solve, "keywords", ()):
+        info = replace(info, tolerance=None, library=False)  # an option has fixed it
+    elif info.tolerance:
+        function = searching(name, solve, info.tolerance, _lower_bound)
     # A library's trace is of the rungs of its search, and its answer is one of them.
-    function = traced(solve, end_with_answer=not info.library)
+    function = update_wrapper(traced(function, end_with_answer=not info.library), solve)
     return Solver(name, info, function, address, address is None or is_plugin(address))
+
+
+def _lower_bound(problem: Problem, settings: Settings) -> float:
+    tighter = Settings(_BOUND_SHARE * settings.tol, settings.time_limit / 3)
+    return measure(problem, get_solver(DEFAULT_SOLVER).solve(problem, tighter)).lower
 
 
 def _check_options(name: str, solve: Solve, options: dict[str, Any]) -> None:

@@ -15,7 +15,7 @@ from sklearn.svm import SVR
 
 from svmbench import InputError, Problem, Settings, compare
 from svmbench._harness import Grid, Study, list_cells, open_store, plan, run_into, run_study
-from svmbench._harness.fingerprints import code_id, plugin_files
+from svmbench._harness.fingerprints import code_id
 from svmbench._recipe import Recipe
 from svmbench._records import read_records
 from svmbench.datasets import DataError, downloads, load_split
@@ -184,20 +184,6 @@ def test_a_built_in_solvers_digest_covers_its_own_and_the_shared_code(monkeypatc
     before = digests_after_editing("nothing.py")
     assert (digests_after_editing("subgradient.py") != before).tolist() == [True, False]
     assert (digests_after_editing("_duality/bounds.py") != before).all()
-
-
-def test_a_plugins_files_are_those_that_it_imports(tmp_path):
-    files = {
-        "mine.py": "import numpy\ndef solve():\n    from parts.inner import step",
-        "parts/__init__.py": "",
-        "parts/inner.py": "from . import leaf",
-        "parts/leaf.py": "import mine",
-        "unrelated.py": "",
-    }
-    (tmp_path / "parts").mkdir()
-    for name, code in files.items():
-        (tmp_path / name).write_text(code)
-    assert set(plugin_files(str(tmp_path / "mine.py"))) == set(files) - {"unrelated.py"}
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):

@@ -16,6 +16,8 @@ from svmbench._harness.isolation import memory
 from svmbench._harness.isolation.messages import (
     Describe,
     Failure,
+    Inspect,
+    Loaded,
     Message,
     Reply,
     Run,
@@ -32,7 +34,8 @@ from svmbench._problem import (
     SolverInfo,
     UnsupportedError,
 )
-from svmbench._problem.solution import check_shapes
+from svmbench._problem.solution import NO_CLAIM, check_shapes, stated_claim
+from svmbench._problem.solver import numeric_options
 from svmbench._registry import get_solver, source_file
 
 _LONGEST_REASON = 400
@@ -63,10 +66,13 @@ class _Host:
         self._used: set[str] = set()
         self._modules_frozen = 0
 
-    def answer(self, request: Describe | Solve) -> Reply:
+    def answer(self, request: Describe | Inspect | Solve) -> Reply:
         try:
             if isinstance(request, Describe):
                 return _plain_info(get_solver(request.solver).info)
+            if isinstance(request, Inspect):
+                options = numeric_options(get_solver(request.solver))
+                return Loaded(tuple(map(str, sys.path)), tuple(options.items()))
             return self._solve(request)
         except UnsupportedError as error:
             return Failure("unsupported", _one_line(str(error)))
@@ -90,7 +96,7 @@ class _Host:
         seconds = self._stopwatch.stop()
 
         peak = (memory.peak_bytes() - idle) / memory.MIB if measured else None
-        solution = _plain(solution, request.settings.trace)
+        solution = _plain(solution, request.settings.trace, solver._is_plugin)
         check_shapes(self.problem, solution)
         has_loaded = self._stopwatch.has_paused or len(sys.modules) > self._modules_frozen
         return Run(solution, seconds, peak, is_first or has_loaded)
@@ -103,11 +109,12 @@ class _Host:
             self._modules_frozen = len(sys.modules)
 
 
-def _plain(solution: Solution, is_traced: bool) -> Solution:
+def _plain(solution: Solution, is_traced: bool, is_plugin: bool) -> Solution:
     """A copy that holds none of a plug-in's own types, which the harness could not read."""
     claims = get_args(Claim)
     if solution.claim not in claims:
         raise InputError(f"the solution's claim is {solution.claim!r}; give one of {claims}")
+    is_silent = is_plugin and stated_claim(solution) is None
     try:
         iterations = None if solution.iterations is None else int(solution.iterations)
         tuning = solution.tuning and {
@@ -123,7 +130,7 @@ def _plain(solution: Solution, is_traced: bool) -> Solution:
         coef=solution.coef,
         intercept=solution.intercept,
         alpha=solution.alpha,
-        claim=claims[claims.index(solution.claim)],
+        claim=NO_CLAIM if is_silent else claims[claims.index(solution.claim)],
         iterations=iterations,
         tuning=tuning,
         trace=solution.trace if is_traced else None,

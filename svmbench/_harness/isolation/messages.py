@@ -16,6 +16,19 @@ class Describe:
 
 
 @dataclass(frozen=True)
+class Inspect:
+    """Load a solver. The reply is `Loaded`."""
+
+    solver: str
+
+
+@dataclass(frozen=True)
+class Loaded:
+    import_path: tuple[str, ...] = ()  # `sys.path`, which a plug-in may add to
+    options: tuple[tuple[str, float], ...] = ()  # those that are numbers, with their values
+
+
+@dataclass(frozen=True)
 class Solve:
     """Solve the last `Problem` sent, once. The reply is a `Run`."""
 
@@ -53,8 +66,8 @@ class ClockStands:
     """A compilation has begun."""
 
 
-Request: TypeAlias = Problem | Describe | Solve
-Reply: TypeAlias = SolverInfo | Run | Failure
+Request: TypeAlias = Problem | Describe | Inspect | Solve
+Reply: TypeAlias = SolverInfo | Loaded | Run | Failure
 Message: TypeAlias = Reply | ClockRuns | ClockStands
 
 

@@ -21,6 +21,7 @@ from svmbench._harness.isolation.messages import (
     ClockStands,
     Describe,
     Failure,
+    Inspect,
     Message,
     Reply,
     Solve,
@@ -79,7 +80,7 @@ class SolverProcess:
         except psutil.NoSuchProcess:
             return False
 
-    def ask(self, request: Describe | Solve, problem: Problem | None = None) -> Reply:
+    def ask(self, request: Describe | Inspect | Solve, problem: Problem | None = None) -> Reply:
         assert self._child.stdin is not None
         try:
             with suppress(OSError):  # if it has died, watching it will say how

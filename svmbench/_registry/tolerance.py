@@ -1,0 +1,64 @@
+"""The peers' untimed search, for a plug-in that names its library's tolerance in its INFO."""
+
+import inspect
+import math
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+from functools import wraps
+from typing import Any
+
+from svmbench._problem import Deadline, InputError, Problem, Settings, Solution
+from svmbench._problem.solution import check_shapes
+from svmbench._problem.solver import Solve, keywords_of, no_solution
+from svmbench.solvers.peers._search import (
+    Ladder,
+    Options,
+    Trial,
+    rungs_across,
+    search,
+    tolerances,
+    tuned,
+)
+
+_PATIENCE = 6  # rungs, as for LIBSVM
+_LEAST_SECONDS = 1e-3  # Settings takes no limit of 0
+
+
+def searching(
+    name: str,
+    solve: Solve,
+    tolerance: tuple[str, float, float],
+    lower_bound: Callable[[Problem, Settings], float],
+) -> Solve:
+    """`solve`, made to obey `Settings.tuning`. An answer with no α is held to `lower_bound`."""
+    keyword, loosest, tightest = tolerance
+    if keywords_of(solve).get(keyword, inspect.Parameter.empty) is inspect.Parameter.empty:
+        raise InputError(
+            f"{name} declares the tolerance {keyword}; give its function the keyword argument "
+            f"{keyword}, with the library's own default"
+        )
+    rungs = [{keyword: min(max(t, tightest), loosest)} for t in tolerances(loosest, tightest)]
+
+    @wraps(solve)
+    def solve_as_tuned(problem: Problem, settings: Settings, **others: Any) -> Solution:
+        def run(options: Options, deadline: Deadline) -> Solution:
+            left = replace(settings, time_limit=max(deadline.remaining, _LEAST_SECONDS))
+            chosen = {keyword: options[keyword]} if keyword in options else {}
+            # Each run of a search has its own copy, since a plug-in may write to it.
+            own = problem if settings.tuning is not None else deepcopy(problem)
+            solution = solve(own, left, **others, **chosen)
+            if not isinstance(solution, Solution):
+                raise no_solution(name, solution)
+            check_shapes(problem, solution)
+            return solution
+
+        def find(deadline: Deadline) -> Trial:
+            has_alpha = run(rungs[0], deadline).alpha is not None
+            bound = -math.inf if has_alpha else lower_bound(problem, settings)
+            ladder = Ladder(rungs, rungs_across(loosest / settings.tol) // 2, _PATIENCE)
+            return search(problem, settings, run, ladder, deadline, bound)
+
+        return tuned(settings, run, find)
+
+    return solve_as_tuned
