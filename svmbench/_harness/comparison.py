@@ -3,6 +3,7 @@
 import inspect
 import os
 import pickle
+import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,7 +18,7 @@ from svmbench._problem import InputError, Problem, Settings, Solver
 from svmbench._problem.problem import absorb_assignments
 from svmbench._problem.solver import Solve
 from svmbench._records import Record
-from svmbench._registry import get_solver, resolved, shown_name, solver_names, source_file
+from svmbench._registry import get_solver, resolved, shown_name, solver_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,7 +96,7 @@ def _pickled(solver: Solver) -> bytes:
     function = vars(solver._function)["__wrapped__"]
     module = inspect.getmodule(getattr(function, "func", function))
     with ExitStack() as stack:
-        if module and source_file(f"{module.__name__}:solve") is None:  # no process can import it
+        if module and not _is_importable(module.__name__):
             cloudpickle.register_pickle_by_value(module)
             stack.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
@@ -104,3 +105,9 @@ def _pickled(solver: Solver) -> bytes:
             raise InputError(
                 f"{solver.name} cannot be sent to another process ({error}); give its .py file"
             ) from None
+
+
+def _is_importable(module: str) -> bool:
+    """In a fresh process. pytest loads its test files from folders that are on no path."""
+    top = module.partition(".")[0]
+    return top != "__main__" and any(finder.find_spec(top, None) for finder in sys.meta_path)
