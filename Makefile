@@ -24,7 +24,7 @@ package: $(INSTALLED)  ## install from git and from a wheel, and prove the lowes
 	.ci/check-package $(BIN)/python
 
 publish: $(INSTALLED)  ## run the standard and large suites into results/
-	$(BIN)/python -m pip install --quiet --constraint pins.txt --editable ".[intelex]"
+	$(BIN)/python -m pip install --quiet --constraint pins.txt --editable ".[intelex,piqp,rehline]"
 	$(BIN)/svmbench run --suite standard --out results
 	mv results/report.md results/README.md
 	$(BIN)/svmbench run --suite large --out results/large
@@ -32,7 +32,7 @@ publish: $(INSTALLED)  ## run the standard and large suites into results/
 
 pins:  ## rewrite pins.txt with the newest versions that pyproject.toml allows
 	$(PYTHON) -m venv --clear build/pins
-	build/pins/bin/python -m pip install --quiet --editable ".[dev]"
+	build/pins/bin/python -m pip install --quiet --editable ".[dev,piqp,rehline]"
 	build/pins/bin/python -m pip freeze --exclude-editable > pins.txt
 
 clean:  ## delete the environment, the caches and results/latest/

@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
-from svmbench._duality import measure
+from svmbench._duality import Bounds, measure
 from svmbench._problem import Deadline, Problem, Settings, Solution, clock, stopping_gap
 
 Options: TypeAlias = Mapping[str, float]
@@ -42,6 +42,7 @@ class Trial(NamedTuple):
     rung: int
     miss: float  # the gap as a multiple of the target
     seconds: float
+    would_do: bool  # the gap is within tol, if not by the margin that the target adds
 
     @property
     def passed(self) -> bool:
@@ -52,6 +53,9 @@ class Trial(NamedTuple):
         return self.solution.claim == "time_limit" or _STOP_AT_CAP in (self.solution.tuning or {})
 
     def out_of_time(self) -> "Trial":
+        """This run as the outcome of a search that the clock ended."""
+        if self.would_do:
+            return self
         return self._replace(solution=replace(self.solution, claim="time_limit"))
 
 
@@ -96,10 +100,15 @@ def search(
         solution = run(ladder.rungs[rung], deadline)
         seconds = clock.now() - started
         tuning, claim = {**ladder.rungs[rung], **(solution.tuning or {})}, solution.claim
-        miss = _gap(problem, solution, known_lower) / stopping_gap(settings)
-        if miss <= 1 and claim == "time_limit":
+        bounds = measure(problem, solution, known_lower)
+        if (trace := settings._trace) is not None:
+            trace.add(trace.last_iteration + 1, bounds.upper, bounds.lower)
+        gap = _gap(bounds)
+        would_do = gap <= settings.tol
+        if would_do and claim == "time_limit":
             tuning[_STOP_AT_CAP], claim = 1.0, "solved"
-        return Trial(replace(solution, claim=claim, tuning=tuning), rung, miss, seconds)
+        solution = replace(solution, claim=claim, tuning=tuning)
+        return Trial(solution, rung, gap / stopping_gap(settings), seconds, would_do)
 
     # The rung that is wanted lies above `failed`, and no higher than `passed`.
     failed, passed = -1, len(ladder.rungs)
@@ -135,9 +144,8 @@ def _next_rung(latest: Trial) -> int:
     return latest.rung - step if latest.passed else latest.rung + step
 
 
-def _gap(problem: Problem, solution: Solution, known_lower: float) -> float:
+def _gap(bounds: Bounds) -> float:
     """The smallest tol at which the judge would accept this answer, or its proof of overlap."""
-    bounds = measure(problem, solution, known_lower)
     if bounds.inseparable and math.isinf(bounds.upper):
         return 0.0
     gap = max(bounds.gap, bounds.alpha_shift**2)

@@ -22,7 +22,7 @@ from scipy import sparse
 from svmbench._duality import measure, recover
 from svmbench._duality.bounds import radius
 from svmbench._duality.objectives import repair
-from svmbench._duality.recovery import scores_and_norm
+from svmbench._duality.recovery import assemble, best_fit, scores_and_norm
 from svmbench._problem import (
     KERNELS,
     TASKS,
@@ -123,13 +123,20 @@ def program_for(problem: Problem, with_kernel_matrix: bool) -> QuadraticProgram:
 
 
 def answer_from(
-    problem: Problem, alpha: Floats, claim: Claim, iterations: int, deadline: Deadline
+    problem: Problem,
+    program: QuadraticProgram,
+    x: Floats,
+    claim: Claim,
+    iterations: int,
+    deadline: Deadline,
 ) -> Solution:
-    """From the program's α to ω and γ, or to a proof that there is no hard margin."""
+    """From the program's x to ω and γ, or to a proof that there is no hard margin."""
+    alpha = x[: len(program.C)]
     if not np.isfinite(alpha).all():
         return no_progress(problem, claim, iterations)
     if not problem.is_hard_margin:
-        return replace(recover(problem, alpha), claim=claim, iterations=iterations)
+        soft = recover(problem, alpha) if problem.is_linear else _recover(problem, program.P, alpha)
+        return replace(soft, claim=claim, iterations=iterations)
 
     solution = recover(problem, _best_multiple(problem, repair(hinges_of(problem), alpha)))
     solution = replace(solution, claim=claim, iterations=iterations)
@@ -142,6 +149,15 @@ def answer_from(
     alpha = bounds.alpha if bounds.inseparable else common_point(problem)
     proof = overlap_proof(problem, alpha, iterations)
     return proof if measure(problem, proof).inseparable else solution
+
+
+def _recover(problem: Problem, Q: Floats, alpha: Floats) -> Solution:
+    """As `recover`, with ωᵀφ(x) taken from Q, so that the kernel is not evaluated again."""
+    hinges = hinges_of(problem)
+    alpha, scores = repair(hinges, alpha), np.zeros(problem.n_samples)
+    scores[hinges.row] = hinges.sign * (Q @ alpha)
+    coef = hinges.coefficients(alpha)
+    return assemble(problem, coef, best_fit(problem, scores, max(float(coef @ scores), 0.0)), alpha)
 
 
 def _best_multiple(problem: Problem, alpha: Floats) -> Floats:
@@ -196,7 +212,7 @@ def _run(problem: Problem, options: Options, deadline: Deadline) -> Solution:
         return no_progress(problem, "stalled", 0)
     if "infeasible" in result.info.status:
         return no_progress(problem, claim, iterations)
-    solution = answer_from(problem, result.x[: len(program.C)], claim, iterations, deadline)
+    solution = answer_from(problem, program, result.x, claim, iterations, deadline)
     if claim == "time_limit":  # OSQP polishes only a run that it finished
         return replace(solution, tuning={"max_iter": float(iterations), "polish": 0.0})
     return solution

@@ -3,6 +3,7 @@
 import importlib
 import itertools
 import math
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -29,7 +30,10 @@ from svmbench.solvers.peers._search import Ladder, search, tolerances, tuned
 
 TWO_POINTS = Problem([[1.0], [-1.0]], [1, -1])
 RUNGS = [{"tol": tol} for tol in tolerances(1.0, 1e-12)]
-needs_intelex = pytest.mark.skipif(not is_installed("intelex"), reason="intelex is not installed")
+needs_intelex, needs_piqp, needs_rehline = (
+    pytest.mark.skipif(not is_installed(name), reason=f"{name} is not installed")
+    for name in ("intelex", "piqp", "rehline")
+)
 
 
 @pytest.fixture
@@ -102,6 +106,16 @@ def test_a_run_that_is_cut_short_but_meets_the_gap_is_solved_and_repeats(watch):
     assert again.iterations == found.iterations
 
 
+@pytest.mark.parametrize(("gap", "claim"), [(0.99e-3, "solved"), (1.01e-3, "time_limit")])
+def test_a_search_that_ends_just_inside_the_gap_is_no_time_out(gap, claim, watch):
+    def run(*_):
+        watch.now += 100
+        return answer_with_gap(gap, claim="time_limit")
+
+    found = search(TWO_POINTS, Settings(1e-3), run, Ladder(RUNGS), Deadline(60))
+    assert found.solution.claim == claim
+
+
 @pytest.mark.parametrize("readings", [2, 8, 30, 100, 300])
 def test_on_a_machine_of_any_speed_the_claim_is_true_and_the_tuning_repeats(
     library_solver, readings, rows, monkeypatch
@@ -113,7 +127,9 @@ def test_on_a_machine_of_any_speed_the_claim_is_true_and_the_tuning_repeats(
     with monkeypatch.context() as patch:
         patch.setattr(clock, "now", lambda: next(steps))
         found = library_solver.solve(problem, Settings(1e-3, readings))
-    verdict = certify(problem, found, 1e-3, lower_bound=lower).status
+    verdict = certify(
+        problem, found, 1e-3, lower_bound=lower if found.alpha is None else None
+    ).status
     assert (verdict, found.claim) in {("certified", "solved"), ("time_limit", "time_limit")}
 
     again = library_solver.solve(problem, Settings(tuning=found.tuning))
@@ -179,8 +195,10 @@ def test_what_clarabel_calls_almost_solved_at_the_deadline_is_a_time_out(rows, w
 def test_a_proof_of_overlap_that_there_was_no_time_for_is_a_time_out(watch):
     problem = Problem([[0.0], [2.0], [1.0]], [1, 1, -1], math.inf)
     nearly = np.array([1.0001, 0.9999, 2.0])
-    claims = [dual_qp.answer_from(problem, nearly, "solved", 1, Deadline(s)).claim for s in (1, 0)]
-    assert claims == ["infeasible", "time_limit"]
+    answer = partial(
+        dual_qp.answer_from, problem, dual_qp.program_for(problem, True), nearly, "solved", 1
+    )
+    assert [answer(Deadline(seconds)).claim for seconds in (1, 0)] == ["infeasible", "time_limit"]
 
 
 @pytest.mark.parametrize("name", ["primal-qp", "dual-qp"])
@@ -322,6 +340,58 @@ def test_found_options_repeat_the_answer_with_no_search(library_solver, rows, mo
     assert again.tuning == found.tuning
 
 
+def test_a_librarys_trace_has_both_bounds_for_each_run_of_its_search(library_solver, rows):
+    problem = Problem(*rows())
+    optimum = certify(problem, get_solver("interior-point").solve(problem, Settings(1e-10)))
+    found = library_solver.solve(problem, Settings(1e-3, trace=True))
+    trace = found.trace
+    assert len(trace) > 1 and trace.iteration.tolist() == list(range(len(trace)))
+    assert trace.seconds.is_monotonic_increasing
+    assert (trace.lower_bound <= optimum.objective * (1 + 1e-9)).all()
+    assert (trace.objective >= optimum.lower_bound * (1 - 1e-9)).all()
+    answer = trace.loc[(trace.objective - certify(problem, found).objective).abs().idxmin()]
+    assert answer.objective == pytest.approx(certify(problem, found).objective, rel=1e-9)
+    assert answer.lower_bound == pytest.approx(answer.objective, rel=1e-3)
+    assert len(library_solver.solve(problem, Settings(tuning=found.tuning, trace=True)).trace) == 1
+
+
+@needs_piqp
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_piqp_is_given_k_for_wide_rows_if_that_is_faster(task, rows, watch, monkeypatch):
+    module = importlib.import_module("svmbench.solvers.peers.piqp")
+    problem, solve = Problem(*rows(task, n=30, d=25), task=task), module._piqp
+
+    def found(seconds_with_k):
+        def charged(program, options):
+            watch.now += 2 if sparse.issparse(program.P) else seconds_with_k
+            return solve(program, options)
+
+        monkeypatch.setattr(module, "_piqp", charged)
+        solution = get_solver("piqp").solve(problem, Settings(1e-6, math.inf))
+        assert certify(problem, solution).status == "certified"
+        return solution.tuning.get("kernel_matrix")
+
+    assert (found(1.5), found(3)) == (1, None)
+
+
+def test_k_is_not_formed_for_wide_rows_that_share_no_features():
+    y = np.arange(40) % 2
+    apart = sparse.eye_array(40, 100, format="csr")
+    assert not dual_qp.kernel_matrix_pays(Problem(apart, y))
+    assert dual_qp.kernel_matrix_pays(Problem(sparse.hstack([apart, np.ones((40, 1))]), y))
+
+
+@needs_rehline
+def test_rehline_as_shipped_is_its_own_classifiers_answer(rows):
+    from rehline import plq_Ridge_Classifier
+
+    X, y = rows()
+    solution = get_solver("rehline").solve(Problem(X, y), Settings(tuning={}))
+    model = plq_Ridge_Classifier(loss={"name": "svm"}, coordinate_seed=0).fit(X, y)
+    assert solution.weights == pytest.approx(model.coef_.ravel(), abs=1e-12)
+    assert solution.intercept == pytest.approx(model.intercept_, abs=1e-12)
+
+
 def test_as_shipped_takes_no_notice_of_the_target(library_solver, rows):
     problem = Problem(*rows(), C=0.1)
     loose, tight = (library_solver.solve(problem, Settings(t, tuning={})) for t in (0.5, 1e-12))
@@ -347,9 +417,10 @@ def test_rows_that_will_not_fit_are_never_made_dense(rows, monkeypatch):
     assert _layout.layouts(problem) == [_layout.SPARSE]
 
 
-def test_liblinear_is_given_a_larger_constant_when_the_intercept_needs_one(judged):
+@pytest.mark.parametrize("name", ["liblinear", pytest.param("rehline", marks=needs_rehline)])
+def test_a_penalised_intercept_is_given_a_larger_constant_when_it_needs_one(name, judged):
     X = np.r_[np.linspace(-1, 1, 30), 1.5, 1.6][:, None]
-    solution, certificate = judged(get_solver("liblinear"), Problem(X, X[:, 0] > 1.2), 1e-4)
+    solution, certificate = judged(get_solver(name), Problem(X, X[:, 0] > 1.2), 1e-4)
     assert certificate.status == "certified"
     assert solution.alpha is None and solution.tuning["intercept_scaling"] > 1
 
