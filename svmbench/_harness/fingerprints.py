@@ -49,7 +49,7 @@ def code_id(solver: str, plugin: PluginCode | None = None) -> str:
     while called:
         others -= called
         code = b"".join(_sources(without=others)).decode()
-        imports = re.findall(r"svmbench\.solvers(?:\.| import )([\w, ]+)", code)
+        imports = re.findall(r"svmbench\.solvers(?:\.| import )([\w., ]+)", code)
         called = others & set(re.findall(r"\w+", " ".join(imports)))
     return _digest(*_sources(without=others))
 

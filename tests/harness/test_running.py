@@ -179,10 +179,11 @@ def test_a_built_in_solvers_digest_covers_its_own_and_the_shared_code(monkeypatc
         read = Path.read_bytes
         with monkeypatch.context() as patch:
             patch.setattr(Path, "read_bytes", lambda p: read(p) + b"#" * p.match(file))
-            return np.array([code_id("subgradient"), code_id("dual-qp")])
+            return np.array([code_id("subgradient"), code_id("piqp")])
 
     before = digests_after_editing("nothing.py")
     assert (digests_after_editing("subgradient.py") != before).tolist() == [True, False]
+    assert (digests_after_editing("dual_qp.py") != before).tolist() == [False, True]
     assert (digests_after_editing("_duality/bounds.py") != before).all()
 
 
