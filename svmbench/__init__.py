@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from svmbench._diagnosis import certify
     from svmbench._harness import compare
     from svmbench._judge import Certificate
+    from svmbench._models.estimators import SVC, SVR, OneClassSVM
     from svmbench._problem import (
         Gaussian,
         InputError,
@@ -25,9 +26,12 @@ if TYPE_CHECKING:
     from svmbench._registry import get_solver
 
 __all__ = [
+    "SVC",
+    "SVR",
     "Certificate",
     "Gaussian",
     "InputError",
+    "OneClassSVM",
     "Polynomial",
     "Problem",
     "Settings",
@@ -43,6 +47,9 @@ __all__ = [
 
 # Names load on first use, so that the command line starts without NumPy.
 _HOMES = {
+    "SVC": "_models.estimators",
+    "SVR": "_models.estimators",
+    "OneClassSVM": "_models.estimators",
     "Certificate": "_judge",
     "certify": "_diagnosis",
     "check_solver": "_check",

@@ -176,6 +176,17 @@ class Stored(Kernel):
         return self.K.diagonal()[self.rows(X)]
 
 
+def gamma_by_variance(X: Matrix) -> float:
+    """scikit-learn's "scale": 1 / (features × the variance of all of X's entries)."""
+    n, d = X.shape
+    if sparse.issparse(X):
+        mean = X.data.sum() / (n * d)
+        variance = (np.square(X.data - mean).sum() + (n * d - X.nnz) * mean**2) / (n * d)
+    else:
+        variance = X.var()
+    return float(1 / (d * variance)) if variance else 1.0
+
+
 def expand(kernel: Kernel, points: Matrix, X: Matrix, coef: Floats) -> Floats:
     """Σᵢ coef[i]·K(xᵢ, p) for every point p, block by block. `coef` may have several columns."""
     if isinstance(kernel, Linear):

@@ -1,0 +1,328 @@
+"""`SVC`, `SVR` and `OneClassSVM`: scikit-learn's interface over `Problem` and any solver."""
+
+import math
+import warnings
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, RegressorMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from svmbench._judge import Certificate
+from svmbench._models.fitting import Training, fit
+from svmbench._models.model import Model
+from svmbench._problem import (
+    Floats,
+    Gaussian,
+    InputError,
+    Kernel,
+    Linear,
+    Matrix,
+    Polynomial,
+    Precomputed,
+    Settings,
+    Task,
+)
+from svmbench._problem.arrays import as_matrix, as_vector, require_positive
+from svmbench._problem.kernels import gamma_by_variance
+from svmbench._registry import get_solver
+from svmbench.datasets.dataset import SourceColumn
+
+_AS_ROWS = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    _task: ClassVar[Task]
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Solve and judge each binary problem. Warns if one is not certified."""
+        solver, settings = get_solver(self.solver), self._settings()
+        training = self._training(X, y, sample_weight)
+        model = fit(training, solver, settings, self._report)
+        self._adopt(self._with_description(model))
+        if model.shortfall:
+            warnings.warn(model.shortfall, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        rows = self._rows(X)
+        return self._model.predict(rows)
+
+    @property
+    def coef_(self) -> Floats:
+        """ω for each binary problem."""
+        check_is_fitted(self)
+        if self._model.weights is None:
+            raise AttributeError("only the linear kernel has coef_; see dual_coef_")
+        return self._model.weights
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        tags.input_tags.sparse = True
+        return tags
+
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
+
+    def _settings(self) -> Settings:
+        if self.max_iter != -1:
+            warnings.warn("max_iter is ignored; set time_limit, in seconds", stacklevel=3)
+        require_positive(self.cache_size, "cache_size")
+        seed = getattr(self, "random_state", None)
+        if not isinstance(seed, Integral | None):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        return Settings(
+            self.tol,
+            math.inf if self.time_limit is None else self.time_limit,
+            threads=self.threads,
+            seed=int(seed or 0) % 2**31,
+            cache_mb=self.cache_size,
+        )
+
+    def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
+        """Check the data and the parameters, and note the columns."""
+        self.__dict__.pop("_model", None)
+        if self._task == "one-class":
+            X, y = validate_data(self, X, **_AS_ROWS), None
+        else:
+            X, y = validate_data(self, X, y, y_numeric=self._task == "regression", **_AS_ROWS)
+        X = as_matrix(X)
+        weights = np.ones(X.shape[0])
+        if sample_weight is not None:
+            weights *= as_vector(sample_weight, "sample_weight", len(weights))
+        if not weights.any():
+            raise InputError("every sample_weight is zero; give some rows a positive weight")
+        if callable(self.kernel):
+            self._training_rows, X = X, as_matrix(self.kernel(X, X))
+        own = {name: getattr(self, name) for name in ("C", "epsilon", "nu") if hasattr(self, name)}
+        kernel = self._kernel(X)
+        return Training(
+            X=X, y=y, classes=np.empty(0), weights=weights, task=self._task, kernel=kernel, **own
+        )
+
+    def _kernel(self, X: Matrix) -> Kernel:
+        if callable(self.kernel) or self.kernel == "precomputed":
+            return Precomputed()
+        if isinstance(self.kernel, Kernel):
+            return self.kernel
+        if self.kernel == "linear":
+            return Linear()
+        if self.kernel in ("rbf", "gaussian"):
+            return Gaussian(kernel_gamma=self._gamma_for(X))
+        if self.kernel in ("poly", "polynomial"):
+            return Polynomial(self.degree, self._gamma_for(X), self.coef0)
+        void = ", which can make K indefinite and void the certificate" * (self.kernel == "sigmoid")
+        raise InputError(
+            f"kernel is {self.kernel!r}{void}; give 'rbf', 'linear', 'poly' or 'precomputed'"
+        )
+
+    def _gamma_for(self, X: Matrix) -> float:
+        if self.gamma == "scale":
+            return gamma_by_variance(X)
+        if self.gamma == "auto":
+            return 1 / int(X.shape[1])
+        if isinstance(self.gamma, str):
+            raise InputError(f"gamma is {self.gamma!r}; give 'scale', 'auto' or a number above 0")
+        require_positive(self.gamma, "gamma")
+        return float(self.gamma)
+
+    def _report(self, certificate: Certificate) -> None:
+        if self.verbose:
+            gap, objective = certificate.relative_gap, certificate.objective
+            print(f"{certificate.status}: objective {objective:.10g}, relative gap {gap:.1e}")
+
+    def _with_description(self, model: Model) -> Model:
+        """The model with this estimator's parameters and column names."""
+        names = getattr(self, "feature_names_in_", ())
+        columns = tuple(SourceColumn(name, "feature") for name in names)
+        schema = replace(
+            model.preprocessing.schema, n_features=self.n_features_in_, columns=columns
+        )
+        preprocessing = replace(model.preprocessing, schema=schema)
+        return replace(model, preprocessing=preprocessing, parameters=self.get_params(deep=False))
+
+    def _adopt(self, model: Model) -> None:
+        """Set the fitted attributes."""
+        self._model: Model = model
+        self.n_features_in_ = model.preprocessing.n_features
+        self.shape_fit_ = (model.n_rows, self.n_features_in_)
+        self.support_ = model.support.astype(np.int32)
+        self.n_support_ = model.n_support.astype(np.int32)
+        self.support_vectors_ = model.support_vectors
+        self.dual_coef_ = model.dual_coef
+        self.intercept_ = model.intercept
+        self.certificates_ = list(model.certificates)
+        self.fit_status_ = int(bool(model.shortfall))
+        self.n_iter_: Any = model.iterations[0]
+
+    def _rows(self, X: Any) -> Matrix:
+        """New rows, as the model takes them."""
+        check_is_fitted(self)
+        X = as_matrix(validate_data(self, X, reset=False, **_AS_ROWS))
+        if callable(self.kernel):
+            return as_matrix(self.kernel(X, self._training_rows))
+        return self._model.preprocessing.apply(X)
+
+    def _decision_values(self, X: Any) -> Floats:
+        rows = self._rows(X)
+        return self._model.decision_values(rows)
+
+
+class SVC(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    """Support vector classification, one against one, with scikit-learn's parameters.
+
+    Args:
+        tol: the relative duality gap that each pair of classes is certified to.
+        solver: anything that `get_solver` takes.
+        time_limit: seconds for each pair of classes.
+        threads: for the solver.
+
+    Attributes:
+        certificates_: a `Certificate` for each pair, in the order of `intercept_`.
+    """
+
+    _task = "classification"
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: Any = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        tol: float = 1e-4,
+        class_weight: Any = None,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        solver: Any = "auto",
+        time_limit: float | None = None,
+        threads: int = 1,
+        cache_size: float = 200,
+        random_state: Any = None,
+        verbose: bool = False,
+        shrinking: bool = True,
+        max_iter: int = -1,
+        probability: bool = False,
+    ) -> None:
+        self._keep(locals())
+
+    def decision_function(self, X: Any) -> Floats:
+        """Of two classes, f(x), which is positive for the second. Of more, a column for each
+        class ("ovr") or for each pair ("ovo")."""
+        values = self._decision_values(X)
+        if len(self.classes_) == 2:
+            return values[:, 0]
+        if self.decision_function_shape == "ovo":
+            return values
+        # The summed values, squeezed into (−⅓, ⅓), settle ties and never outweigh a vote.
+        sums = self._model.per_class(values)
+        return np.asarray(self._model.votes(values) + sums / (3 * (np.abs(sums) + 1)))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        check_is_fitted(self)
+        if not self.break_ties or len(self.classes_) == 2:
+            return super().predict(X)
+        if self.decision_function_shape == "ovo":
+            raise InputError("break_ties needs decision_function_shape='ovr'; change one of them")
+        return np.asarray(self.classes_[self.decision_function(X).argmax(axis=1)])
+
+    def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
+        if self.probability:
+            raise InputError(
+                "SVC has no probabilities of its own; "
+                "use CalibratedClassifierCV(SVC(), ensemble=False) from sklearn.calibration"
+            )
+        if (shape := self.decision_function_shape) not in ("ovr", "ovo"):
+            raise InputError(f"decision_function_shape is {shape!r}; give 'ovr' or 'ovo'")
+        training = super()._training(X, y, sample_weight)
+        assert training.y is not None
+        check_classification_targets(training.y)
+        classes, codes = np.unique(training.y, return_inverse=True)
+        if len(classes) == 1:
+            raise InputError(f"y holds one class only ({classes[0]}); give two, or use OneClassSVM")
+        self.class_weight_ = compute_class_weight(self.class_weight, classes=classes, y=training.y)
+        weights = training.weights * self.class_weight_[codes]
+        return replace(training, y=codes, classes=classes, weights=weights)
+
+    def _adopt(self, model: Model) -> None:
+        super()._adopt(model)
+        self.classes_, self.n_iter_ = model.classes, np.array(model.iterations)
+
+
+class SVR(RegressorMixin, _Estimator):  # type: ignore[misc]
+    """Regression with a tube of half-width `epsilon`. The other parameters are as for `SVC`."""
+
+    _task = "regression"
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        epsilon: float = 0.1,
+        kernel: Any = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        tol: float = 1e-4,
+        solver: Any = "auto",
+        time_limit: float | None = None,
+        threads: int = 1,
+        cache_size: float = 200,
+        verbose: bool = False,
+        shrinking: bool = True,
+        max_iter: int = -1,
+    ) -> None:
+        self._keep(locals())
+
+
+class OneClassSVM(OutlierMixin, _Estimator):  # type: ignore[misc]
+    """A boundary that leaves out at most the share `nu` of the rows. See `SVC` for the rest."""
+
+    _task = "one-class"
+
+    def __init__(
+        self,
+        *,
+        nu: float = 0.5,
+        kernel: Any = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        tol: float = 1e-4,
+        solver: Any = "auto",
+        time_limit: float | None = None,
+        threads: int = 1,
+        cache_size: float = 200,
+        verbose: bool = False,
+        shrinking: bool = True,
+        max_iter: int = -1,
+    ) -> None:
+        self._keep(locals())
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        return super().fit(X, None, sample_weight)
+
+    def decision_function(self, X: Any) -> Floats:
+        """f(x), which is positive inside the boundary."""
+        return self._decision_values(X)[:, 0]
+
+    def score_samples(self, X: Any) -> Floats:
+        """f(x) without its intercept."""
+        return self.decision_function(X) + self.offset_
+
+    def _adopt(self, model: Model) -> None:
+        super()._adopt(model)
+        self.offset_ = -model.intercept

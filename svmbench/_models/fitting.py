@@ -1,0 +1,186 @@
+"""From rows to a model: pose each binary problem, have it solved and judged, and join them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svmbench._judge import Certificate, certify
+from svmbench._judge.sparsity import support_masks
+from svmbench._models.model import Model, pairs_of
+from svmbench._models.preprocessing import Preprocessing
+from svmbench._problem import (
+    Floats,
+    Indices,
+    InputError,
+    Kernel,
+    Matrix,
+    Precomputed,
+    Problem,
+    Settings,
+    Solution,
+    Solver,
+    Stored,
+    Task,
+)
+from svmbench._problem.gram_matrix import checked_gram_matrix
+from svmbench._registry import DEFAULT_SOLVER, get_solver
+from svmbench.datasets import Schema
+
+_WORTH_PRUNING = 1.1  # non-zeros of α for each real support vector
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Training:
+    """`Problem`'s arguments, for any number of classes.
+
+    Attributes:
+        y: each row's place in `classes`; or regression's values; or None.
+        weights: the factor on each row's C, with the class weights in it.
+    """
+
+    X: Matrix
+    y: NDArray[Any] | None
+    classes: NDArray[Any]
+    weights: Floats
+    task: Task
+    kernel: Kernel
+    C: float = 1.0
+    epsilon: float = 0.1
+    nu: float = 0.5
+
+
+class Machine(NamedTuple):
+    rows: Indices
+    coef: Floats  # for each of those rows
+    solution: Solution
+    certificate: Certificate
+
+
+def fit(
+    training: Training,
+    solver: Solver,
+    settings: Settings,
+    on_machine: Callable[[Certificate], object] = lambda _: None,
+) -> Model:
+    """`settings` holds for each binary problem, and `on_machine` hears of each verdict."""
+    machines = []
+    for rows, problem in binary_problems(training):
+        solution, certificate = _solve_and_judge(problem, solver, settings)
+        if certificate.status in ("infeasible", "error"):
+            raise InputError(f"there is no model, since {certificate.reason}")
+        machines.append(Machine(rows, _coefficients(problem, solution), solution, certificate))
+        on_machine(certificate)
+    return join(training, machines)
+
+
+def binary_problems(training: Training) -> Iterator[tuple[Indices, Problem]]:
+    """Each machine's rows and problem, with the signs that `Model` describes."""
+    X, y, kernel, weights = training.X, training.y, training.kernel, training.weights
+    if training.task != "classification":
+        extra: dict[str, Any] = {
+            "task": training.task,
+            "epsilon": training.epsilon,
+            "nu": training.nu,
+        }
+        problem = Problem(X, y, training.C, kernel=kernel, sample_weight=weights, **extra)
+        yield np.arange(X.shape[0]), problem
+        return
+    assert y is not None
+    n_classes = len(training.classes)
+    if not (weighed := np.bincount(y, weights != 0, n_classes)).all():
+        raise InputError(
+            f"every row of the class {training.classes[weighed.argmin()]} has a weight of zero; "
+            "leave those rows out, or give some a positive weight"
+        )
+    if n_classes == 2:
+        yield np.arange(len(y)), Problem(X, y, training.C, kernel=kernel, sample_weight=weights)
+        return
+    if isinstance(kernel, Precomputed):
+        X, kernel = Stored.points(np.arange(len(y))), Stored(checked_gram_matrix(X))
+    for first, second in zip(*pairs_of(n_classes), strict=True):
+        rows = np.flatnonzero((y == first) | (y == second))
+        is_first = y[rows] == first
+        yield (
+            rows,
+            Problem(X[rows], is_first, training.C, kernel=kernel, sample_weight=weights[rows]),
+        )
+
+
+def join(training: Training, machines: list[Machine]) -> Model:
+    """One model from the machines, which are in the order of `binary_problems`."""
+    X, n_groups = training.X, max(len(training.classes), 1)
+    group = np.zeros(X.shape[0], np.intp)
+    if training.task == "classification":
+        group[:] = training.y
+    coef = np.zeros((max(n_groups - 1, 1), X.shape[0]))
+    if len(machines) == 1:
+        coef[0] = machines[0].coef
+    else:
+        for machine, first, second in zip(machines, *pairs_of(n_groups), strict=True):
+            other = np.where(group[machine.rows] == first, second - 1, first)
+            coef[other, machine.rows] = machine.coef
+    support = np.flatnonzero(coef.any(axis=0))
+    support = support[np.argsort(group[support], kind="stable")]
+    solutions = [machine.solution for machine in machines]
+    is_linear, is_matrix = training.kernel.name == "linear", training.kernel.name == "precomputed"
+    return Model(
+        task=training.task,
+        kernel=training.kernel,
+        classes=training.classes,
+        support=support,
+        n_support=np.bincount(group[support], minlength=n_groups),
+        support_vectors=np.empty((len(support), 0)) if is_matrix else X[support],
+        dual_coef=coef[:, support],
+        intercept=np.array([solution.intercept for solution in solutions]),
+        weights=np.array([_weights(X, machine) for machine in machines]) if is_linear else None,
+        certificates=tuple(replace(machine.certificate, _scores=None) for machine in machines),
+        iterations=tuple(int(solution.iterations or 0) for solution in solutions),
+        n_rows=X.shape[0],
+        preprocessing=Preprocessing(Schema(X.shape[1], classes=tuple(map(str, training.classes)))),
+    )
+
+
+def _solve_and_judge(
+    problem: Problem, solver: Solver, settings: Settings
+) -> tuple[Solution, Certificate]:
+    solution = solver.solve(problem, settings)
+    if solution.alpha is None:  # it proves no lower bound, and names no support vectors
+        solution = replace(
+            solution, alpha=get_solver(DEFAULT_SOLVER).solve(problem, settings).alpha
+        )
+    certificate = certify(problem, solution, settings.tol)
+    has_dust = (certificate.n_nonzero or 0) > _WORTH_PRUNING * (certificate.n_support or 0)
+    if certificate.status == "certified" and has_dust:
+        return _pruned(problem, settings, solution, certificate)
+    return solution, certificate
+
+
+def _pruned(
+    problem: Problem, settings: Settings, solution: Solution, certificate: Certificate
+) -> tuple[Solution, Certificate]:
+    """An interior point has no exact zeros, and would make every row a support vector."""
+    assert solution.alpha is not None
+    alpha = np.where(support_masks(problem, solution.alpha)[0], solution.alpha, 0.0)
+    if problem.is_linear and solution.weights is not None:  # ω predicts, and it stays as it is
+        return replace(solution, alpha=alpha, coef=None), certificate
+    start = Solution(alpha=alpha, intercept=solution.intercept)
+    vertex = get_solver("active-set").solve(problem, settings, start=start)
+    verdict = certify(problem, vertex, settings.tol)
+    if verdict.status != "certified":
+        return solution, certificate
+    return replace(vertex, iterations=solution.iterations), verdict
+
+
+def _coefficients(problem: Problem, solution: Solution) -> Floats:
+    if solution.coef is not None:
+        return solution.coef
+    assert solution.alpha is not None
+    return solution.alpha * problem.y if problem.task == "classification" else solution.alpha
+
+
+def _weights(X: Matrix, machine: Machine) -> Floats:
+    given = machine.solution.weights
+    return np.asarray(X[machine.rows].T @ machine.coef) if given is None else given
