@@ -5,19 +5,15 @@ little off. So only the terms near the margin need their residuals in float64.
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from svmbench._duality.signed_dual import Dual
 from svmbench._duality.stopping import Candidate, Omega, StoppingRule
-from svmbench._numerics.gram import CachedGram, Gram, HeldGram, LinearGram
-from svmbench._numerics.kernel_rows import KernelRows, Team, suits_float32
-from svmbench._problem import Floats, Indices, Problem, Settings, Solution, Stored, hinges_of
+from svmbench._numerics.gram import Gram, grams_of
+from svmbench._problem import Floats, Indices, Problem, Settings, Solution, hinges_of
 from svmbench.solvers.smo.decomposition import Decomposition, Method
 
 _PATIENCE = 4  # rounds in float64 that may fail to halve the gap
@@ -31,10 +27,7 @@ def solve_by_decomposition(
 ) -> Solution:
     stopping, rng = StoppingRule.of(problem, settings), np.random.default_rng(settings.seed)
     dual = Dual.start(problem, rng, start)
-    # Our threads each call BLAS, which must not start threads of its own as well.
-    one_blas_thread = threadpool_limits(1) if settings.threads > 1 else nullcontext()
-    with ThreadPoolExecutor(settings.threads) as pool, one_blas_thread:
-        grams = _grams(problem, settings, Team(pool, settings.threads))
+    with grams_of(problem, settings) as grams:
         residuals = _Residuals(*grams, dual, stopping)
         if start is not None:  # it may meet the gap already, which float32 cannot tell
             residuals.refine()
@@ -84,22 +77,6 @@ def _after_round(dual: Dual, stopping: StoppingRule, iterations: int, objective:
     stopping.watch(lambda: np.abs(dual.beta))
     norm_sq = 2 * (float(dual.label @ dual.beta) - objective)
     return dual.best_multiple(norm_sq) > 1 or stopping.proves_infeasible(abs(dual.beta), norm_sq)
-
-
-def _grams(problem: Problem, settings: Settings, team: Team) -> tuple[Gram, Gram]:
-    """K to steer by, and K in float64. They share one cache, which only the first fills."""
-    rows = hinges_of(problem).row
-    if isinstance(problem.kernel, Stored):
-        return (held := HeldGram(problem.kernel.K, Stored.rows(problem.X)[rows])), held
-    exact = KernelRows(problem.kernel, problem.X, np.float64, team)
-    if problem.is_linear:
-        return (linear := LinearGram(problem.X, exact, rows)), linear
-    buffer = np.empty(min(int(settings.cache_mb * 2**17), problem.n_samples**2))
-    gram = CachedGram(exact, exact, rows, buffer)
-    if not suits_float32(problem):
-        return gram, gram
-    fast = KernelRows(problem.kernel, problem.X, np.float32, team)
-    return CachedGram(fast, exact, rows, buffer), gram
 
 
 class _Residuals:

@@ -61,7 +61,7 @@ def add_row(rows: Rows, i: int, factor: float, vector: Floats) -> None:
 @implements(span)
 def _span(rows: Any, i: Any) -> Any:
     if isinstance(rows, types.Array):
-        return lambda rows, i: range(rows.shape[1])
+        return lambda rows, i: range(np.uint64(0), np.uint64(rows.shape[1]))
     return lambda rows, i: range(np.uint64(rows[2][i]), np.uint64(rows[2][i + 1]))
 
 

@@ -1,0 +1,84 @@
+"""Newton's method on the primal, whose unknowns are ω and γ:
+
+    min ½‖ω‖² + C Σ max(0, vᵢ)        where vᵢ = 1 − yᵢ(ωᵀφ(xᵢ) + γ) is the violation
+
+A hinge has no curvature but at its kink, so the augmented Lagrangian rounds that off. Given a
+centre aᵢ in [0, 1] and a penalty σ, a term's slope C·[vᵢ > 0] becomes αᵢ = C·clip(aᵢ + σvᵢ, 0, 1).
+With J the *free* terms, those with 0 < α < C, repeat until the duality gap closes:
+
+    gradient      (ω − Σ αyφ, −Σ αy)
+    Hessian       I + σC Σ_J [φ, 1][φ, 1]ᵀ, with no I for γ
+    Newton step   with a line search, until the gradient is small
+    new round     a ← α / C, and σ grows
+
+Moving the centres takes out the error of the rounding, so σ need not go to infinity, and α is
+the dual point that certifies the answer.
+
+Sources: Rockafellar, "Augmented Lagrangians and applications of the proximal point algorithm in
+convex programming" (1976); Yan and Li, "An efficient augmented Lagrangian method for support
+vector machine" (2020); Chapelle, "Training a support vector machine in the primal" (2007), for
+kernels and for starting from a sample.
+
+rounds.py is that loop, lagrangian.py the function that it minimises, and starts.py where it
+begins. features.py and kernel.py are the two spaces that ω can lie in.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from svmbench._duality import on_centred_features, recover
+from svmbench._duality.stopping import StoppingRule
+from svmbench._numerics.gram import grams_of
+from svmbench._problem import KERNELS, TASKS, Problem, Settings, Solution, SolverInfo, hinges_of
+from svmbench.solvers.primal_newton.features import FeatureSpace
+from svmbench.solvers.primal_newton.kernel import KernelSpace
+from svmbench.solvers.primal_newton.rounds import Rounds
+from svmbench.solvers.primal_newton.space import Space
+from svmbench.solvers.primal_newton.starts import cold_start, warm_start
+
+INFO = SolverInfo(
+    description="our semismooth Newton method on the primal",
+    formulation="primal",
+    tasks=TASKS,
+    kernels=KERNELS,
+    hard_margin=True,
+    sample_weight=True,
+    tol=1e-6,
+)
+
+_PATIENCE = 4  # looks at the true gap that may show no progress
+_ROUNDS_A_LOOK = 12
+
+
+@on_centred_features
+def solve(problem: Problem, settings: Settings, *, start: Solution | None = None) -> Solution:
+    stopping, hinges = StoppingRule.of(problem, settings), hinges_of(problem)
+    if hinges.balance >= hinges.cost.sum():  # one-class at ν = 1: α = C, and γ has no minimum
+        return replace(recover(problem, hinges.cost), iterations=0)
+    if problem.is_linear:
+        _optimise(FeatureSpace.of(problem), settings, start, stopping)
+    else:
+        with grams_of(problem, settings) as (_, exact):
+            _optimise(KernelSpace.of(problem, exact, stopping.deadline), settings, start, stopping)
+    return stopping.solution()
+
+
+def _optimise(
+    space: Space, settings: Settings, start: Solution | None, stopping: StoppingRule
+) -> None:
+    rounds = Rounds(stopping, 0.9 * stopping.target, traced=settings.trace)
+    if start is None:
+        lagrangian = cold_start(space, stopping, np.random.default_rng(settings.seed))
+    else:
+        lagrangian = warm_start(space, stopping.problem, start)
+    n_failures, lower = 0, 0.0
+    while not stopping.finished and n_failures < _PATIENCE:
+        met = rounds.run(lagrangian, _ROUNDS_A_LOOK)
+        before, candidate = stopping.gap, stopping.offer(*lagrangian.answer())
+        if not (candidate.gap < 0.9 * before or candidate.lower - lower > 0.01 * abs(lower)):
+            n_failures += 1
+        lower = max(lower, candidate.lower)
+        if met and not stopping.finished:  # rounding hid part of the gap
+            rounds.target /= 2
+            lagrangian.refresh()

@@ -1,0 +1,128 @@
+"""The Newton system with an unknown for each feature and one for γ."""
+
+import numpy as np
+
+from svmbench._numerics.jit import compiled
+from svmbench._numerics.normal_equations import Cholesky, add_outer_products
+from svmbench._numerics.rows import Rows, add_row, dot_row, entry, span
+from svmbench._problem import Floats, Indices
+from svmbench.solvers.primal_newton.space import NewtonSystem
+
+_MEMORY = 0.3  # it saves up to a third of the steps on sparse data with rare features
+
+
+class Hessian:
+    """Σ C[x, 1][x, 1]ᵀ over the free terms, updated by the few that come and go at each step."""
+
+    def __init__(self, rows: Rows, row: Indices, n_features: int) -> None:
+        self._rows, self._row = rows, row
+        self._terms, self._cost = row[:0], np.empty(0)
+        self._sum, self._blend, self._matrix = np.zeros((3, n_features + 1, n_features + 1))
+
+    def solve(self, terms: Indices, system: NewtonSystem) -> tuple[Floats, float]:
+        # A short step ran into terms that had just stopped being free, so they are kept in part.
+        memory = _MEMORY * max(1 - system.last_length, 0.0) if len(self._terms) else 0.0
+        self._update(terms, system.cost)
+        _assemble(self._sum, self._blend, memory, system.sigma, self._matrix)
+        try:
+            cholesky = Cholesky(self._matrix)
+        except np.linalg.LinAlgError:  # the terms that were taken out left their rounding behind
+            self._terms = terms[:0]
+            self._update(terms, system.cost)
+            _assemble(self._sum, self._blend, 0.0, system.sigma, self._matrix)
+            cholesky = Cholesky(self._matrix)
+        step = cholesky.solve(np.concatenate((system.gradient, [system.imbalance])))
+        return -step[:-1], -float(step[-1])
+
+    def _update(self, terms: Indices, cost: Floats) -> None:
+        most = len(terms) + len(self._terms)
+        changed, change = np.empty(most, np.intp), np.empty(most)
+        count = _differences(self._terms, self._cost, terms, cost, changed, change)
+        changed, change = changed[:count], change[:count]
+        if count >= len(terms):
+            self._sum.fill(0.0)
+            changed, change = terms, cost
+        add_outer_products(self._rows, self._row[changed], change, self._sum)
+        self._terms, self._cost = terms, cost
+
+
+@compiled
+def conjugate_gradients(
+    rows: Rows,
+    row: Indices,
+    weight: Floats,
+    gradient: Floats,
+    imbalance: float,
+    limit: int,
+    nash: float,
+    mix: float,
+) -> tuple[Floats, int]:
+    d = len(gradient)
+    step, residual, search, image = (
+        np.zeros(d + 1),
+        np.empty(d + 1),
+        np.empty(d + 1),
+        np.empty(d + 1),
+    )
+    scale = np.zeros(d + 1)
+    for a in range(len(row)):
+        for at in span(rows, row[a]):
+            column, value = entry(rows, row[a], at)
+            scale[column] += weight[a] * value * value
+    for j in range(d):
+        scale[j], residual[j] = 1 / (1 + mix * scale[j]), -gradient[j]
+    scale[d], residual[d] = 1 / (mix * weight.sum()), -imbalance
+    size, gain = 0.0, 0.0
+    for j in range(d + 1):
+        search[j] = image[j] = scale[j] * residual[j]
+        size += search[j] * residual[j]
+
+    for iteration in range(1, limit + 1):
+        image[d], curvature = 0.0, 0.0
+        for a in range(len(row)):
+            factor = weight[a] * (dot_row(rows, row[a], search) + search[d])
+            add_row(rows, row[a], factor, image)
+            image[d] += factor
+        for j in range(d + 1):
+            curvature += search[j] * image[j]
+        if not curvature > 0:
+            break
+        length, previous, size = size / curvature, size, 0.0
+        for j in range(d + 1):
+            step[j] += length * search[j]
+            residual[j] -= length * image[j]
+            size += scale[j] * residual[j] * residual[j]
+        gain += length * previous
+        if iteration * length * previous <= nash * gain:
+            break
+        for j in range(d + 1):
+            search[j] = image[j] = scale[j] * residual[j] + size / previous * search[j]
+    return step, iteration
+
+
+@compiled
+def _differences(
+    old: Indices, old_cost: Floats, new: Indices, new_cost: Floats, changed: Indices, change: Floats
+) -> int:
+    """Merge two sorted lists of terms into those whose cost differs; absence is a cost of 0."""
+    a, b, count = 0, 0, 0
+    while a < len(old) or b < len(new):
+        term = min(old[a] if a < len(old) else new[b], new[b] if b < len(new) else old[a])
+        changed[count], change[count] = term, 0.0
+        if a < len(old) and old[a] == term:
+            change[count] -= old_cost[a]
+            a += 1
+        if b < len(new) and new[b] == term:
+            change[count] += new_cost[b]
+            b += 1
+        count += change[count] != 0
+    return count
+
+
+@compiled
+def _assemble(total: Floats, blend: Floats, memory: float, sigma: float, matrix: Floats) -> None:
+    for i in range(len(total)):
+        for j in range(i + 1):
+            blend[i, j] = total[i, j] + memory * (blend[i, j] - total[i, j])
+            matrix[i, j] = sigma * blend[i, j]
+        matrix[i, i] += i < len(total) - 1

@@ -1,0 +1,99 @@
+"""The Newton system with an unknown for each free term and one for γ.
+
+The step is Δω = −gradient + Σ Δβφ over the free terms, where, with pull = φᵀgradient,
+
+    (K + I/σC)·Δβ + Δγ = pull,        Σ Δβ = imbalance
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from scipy.linalg import blas, lapack, solve_triangular
+
+from svmbench._numerics.gram import Gram
+from svmbench._numerics.normal_equations import Cholesky
+from svmbench._problem import Deadline, Floats, Indices
+from svmbench.solvers.primal_newton.space import NewtonSystem
+
+_LANDMARKS = 300
+_MOST_TO_HOLD = 4096  # free terms, whose K takes 128 MiB; with more, its rows come from the cache
+_MOST_ITERATIONS = 300
+_INEXACT = 0.01  # the share of its decrement that a step may leave undone
+
+Operator = Callable[[Floats], Floats]
+
+
+def solve_directly(gram: Floats, system: NewtonSystem, pull: Floats) -> tuple[Floats, float]:
+    """Δβ and Δγ. `gram` is overwritten."""
+    gram.ravel()[:: len(gram) + 1] += 1 / system.weight
+    return _Bordered(Cholesky(gram).solve, len(pull)).solve(pull, system.imbalance)
+
+
+def solve_iteratively(
+    gram: Gram,
+    diagonal: Floats,
+    system: NewtonSystem,
+    pull: Floats,
+    norm_sq: float,
+    deadline: Deadline,
+) -> tuple[Floats, float]:
+    """The same by conjugate gradients, given K's diagonal and ‖gradient‖².
+
+    The preconditioner is Nyström's low-rank K, plus the diagonal that it leaves out.
+    """
+    factor, times_gram = _nystrom_factor(gram, system.free), _product(gram, system.free)
+    ridge = 1 / system.weight
+    rest = np.maximum(diagonal - np.einsum("ij,ij->j", factor, factor), 0.0) + ridge
+    scaled = factor / np.sqrt(rest)
+    inner = Cholesky(scaled @ scaled.T + np.eye(len(factor)))
+    scaled /= np.sqrt(rest)
+    preconditioner = _Bordered(lambda v: v / rest - inner.solve(scaled @ v) @ scaled, len(pull))
+
+    change, intercept = preconditioner.solve(pull, system.imbalance)
+    residual = pull - times_gram(change) - ridge * change - intercept
+    search, size = np.zeros(len(pull)), 1.0
+    for _ in range(_MOST_ITERATIONS):
+        correction, shift = preconditioner.solve(residual, 0.0)
+        residual -= shift
+        intercept += shift
+        # What is left undone of the fall that the step promises.
+        decrement = norm_sq - change @ (pull + residual) - intercept * system.imbalance
+        if residual @ (residual / ridge) <= _INEXACT * decrement or deadline.passed:
+            break
+        previous, size = size, float(residual @ correction)
+        search = correction + size / previous * search
+        image = times_gram(search) + ridge * search
+        if not (curvature := float(search @ image)) > 0:
+            break
+        change += size / curvature * search
+        residual -= size / curvature * image
+    return change, intercept
+
+
+def _nystrom_factor(gram: Gram, free: Indices) -> Floats:
+    """F with K ≈ FᵀF, from evenly spaced rows."""
+    landmarks = np.arange(_LANDMARKS) * len(free) // _LANDMARKS
+    rows = gram.block(free[landmarks], free)
+    root, order, rank, _ = lapack.dpstrf(rows[:, landmarks], lower=True, tol=1e-10 * rows.max())
+    kept = rows[order[:rank] - 1]
+    return np.asarray(solve_triangular(root[:rank, :rank], kept, lower=True, check_finite=False))
+
+
+def _product(gram: Gram, free: Indices) -> Operator:
+    if len(free) <= _MOST_TO_HOLD:
+        return partial(blas.dsymv, 1.0, gram.block(free, free).T)
+    among, every = gram.among(free), np.arange(len(free))
+    return lambda vector: among.combine(every, vector, np.ones(len(free), bool))
+
+
+class _Bordered:
+    """From a way to solve A·x = b, a way to solve A·x + γ = b with Σx given."""
+
+    def __init__(self, solve: Operator, size: int) -> None:
+        self._solve, self._per_intercept = solve, solve(np.ones(size))
+
+    def solve(self, right_side: Floats, total: float) -> tuple[Floats, float]:
+        x = self._solve(right_side)
+        intercept = float((x.sum() - total) / self._per_intercept.sum())
+        return x - intercept * self._per_intercept, intercept

@@ -1,0 +1,211 @@
+"""The augmented Lagrangian at one point (ω, γ), with its gradient kept up to date."""
+
+import copy
+from typing import NamedTuple
+
+import numpy as np
+
+from svmbench._duality.objectives import repair
+from svmbench._duality.stopping import Omega
+from svmbench._problem import Floats, Hinges, Indices
+from svmbench.solvers.primal_newton import terms
+from svmbench.solvers.primal_newton.space import NewtonSystem, Space
+
+_FRESH = 0.5  # a new round's first step is treated as if it followed one of this length
+
+
+class Errors(NamedTuple):
+    """The two parts of the duality gap, and what they are measured against."""
+
+    stationarity: float  # ½‖gradient‖², which Newton steps lower
+    complementarity: float  # Σ Cξ − αv, which new rounds lower
+    objective: float
+    distance_sq: float  # Σ C·(share − centre)² / σ: how far a new round would move the centres
+    dual_norm_sq: float  # no less than ‖Σαsφ‖², which is ‖ω − gradient‖²
+
+
+class Lagrangian:
+    """
+    Attributes:
+        gradient, imbalance: the derivatives in ω and in γ, ω − Σαsφ and δ − Σαs.
+        violation, centre, share: for each term. The share is α / C.
+        free: the terms whose share is not clipped.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        hinges: Hinges,
+        omega: Floats,
+        intercept: float,
+        centre: Floats,
+        sigma: float,
+    ) -> None:
+        self.space, self._hinges, self.sign, self.cost = space, hinges, hinges.sign, hinges.cost
+        self.omega, self.intercept, self.centre, self.sigma = omega, intercept, centre, sigma
+        self.last_length = 1.0
+        self._whole: tuple[Lagrangian, Indices] | None = None  # what this is a subset of
+        self._may_separate = bool((hinges.target == 1).all())
+        self._lists = terms.empty_lists(len(hinges))
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Compute from ω, γ and the centres all that is otherwise updated step by step."""
+        space, hinges = self.space, self._hinges
+        self.violation = hinges.target - self.sign * (space.scores(self.omega) + self.intercept)
+        self.share = np.zeros(len(hinges))
+        self.gradient, self.imbalance = self.omega.copy(), hinges.balance
+        # ½‖ω‖² + δγ + Σαv: the ordinary Lagrangian, which lies between the two objectives.
+        self._value = space.dot(self.omega, self.omega) / 2 + hinges.balance * self.intercept
+        self._update_shares()
+
+    def newton_step(self, n_steps: int) -> float:
+        """Step, and return the decrement: how far the function was predicted to fall."""
+        space, gradient, imbalance = self.space, self.gradient, self.imbalance
+        system = NewtonSystem(
+            self.free,
+            self.cost[self.free],
+            self.sigma,
+            gradient,
+            imbalance,
+            self.last_length,
+            n_steps,
+        )
+        try:
+            direction, intercept = (
+                space.solve(system) if len(self.free) else self._steepest_descent()
+            )
+        except np.linalg.LinAlgError:
+            direction, intercept = self._steepest_descent()
+        slope = space.dot(gradient, direction) + imbalance * intercept
+        if not -np.inf < slope < 0:  # the gradient is rounding error
+            self.last_length = 1.0
+            return 0.0
+
+        scores, norm_sq = space.scores(direction), space.dot(direction, direction)
+        length = terms.line_search(*self._terms, scores, intercept, slope, norm_sq)
+        terms.shift(self.violation, self.sign, scores, intercept, length)
+        direction *= length
+        self.omega += direction
+        self.gradient += direction
+        self.intercept += length * intercept
+        self._value += length * (slope + length * norm_sq / 2)
+        self.last_length = length
+        self._update_shares()
+        return -max(length, 1.0) * slope / 2
+
+    def recentre(self, growth: float) -> None:
+        """Begin a new round."""
+        self.centre, self.sigma, self.last_length = self.share.copy(), growth * self.sigma, _FRESH
+        self._update_shares()
+
+    def errors(self) -> Errors:
+        complementarity, weighted, distance_sq, room, weighted_room = terms.sums(
+            self.centre, self.violation, self.cost, self.share
+        )
+        half_norm_sq = self._value - weighted  # of ω, if δ is 0 and every α is in this subset
+        if self._may_separate and (worst := max(float(self.violation.max()), 0.0)) < 0.5:
+            # Dividing (ω, γ) by 1 − worst leaves no slack, at a price that C has no part in.
+            price = half_norm_sq * worst * (2 - worst) / (1 - worst) ** 2
+            complementarity = min(complementarity, price - weighted)
+
+        # Making α feasible moves the free terms if they have the room, and otherwise any.
+        imbalance = abs(self.imbalance)
+        violation = weighted_room / room if imbalance < room else np.abs(self.violation).max()
+        stationarity = abs(self.space.dot(self.gradient, self.gradient)) / 2
+        stationarity += imbalance * (float(violation) + imbalance * self.space.mean_norm_sq / 2)
+        return Errors(
+            stationarity,
+            complementarity,
+            objective=self._value + complementarity,
+            distance_sq=distance_sq / self.sigma,
+            dual_norm_sq=4 * (abs(half_norm_sq) + stationarity),
+        )
+
+    def distance_from(self, violation: Floats) -> float:
+        return float(np.abs(self.violation - violation).max())
+
+    def expected_movement(self, began: Floats) -> float:
+        """How far a violation may yet move: as in this round, or from a free term's to 0."""
+        return max(self.distance_from(began), np.abs(self.violation[self.free]).max(initial=0.0))
+
+    def near(self, reach: float) -> Indices:
+        """The terms that could be free if no violation changed by more than `reach`."""
+        near = np.abs(self.centre + self.sigma * self.violation - 0.5) <= 0.5 + self.sigma * reach
+        near[self.space.support(self.gradient)] = True
+        return np.flatnonzero(near)
+
+    def subset(self, near: Indices) -> "Lagrangian":
+        """The same function, for as long as the other terms stay at their bounds."""
+        part, space = copy.copy(self), self.space
+        part.space, part._whole, part._lists = (
+            space.subset(near),
+            (self, near),
+            terms.empty_lists(len(near)),
+        )
+        part.omega, part.gradient = (space.restrict(v, near) for v in (self.omega, self.gradient))
+        part.sign, part.cost, part.centre = self.sign[near], self.cost[near], self.centre[near]
+        part.violation, part.share = self.violation[near], self.share[near]
+        part._may_separate &= bool(
+            np.count_nonzero(self.share > 0) == np.count_nonzero(part.share > 0)
+        )
+        part._update_shares()
+        return part
+
+    def follow(self, part: "Lagrangian", near: Indices) -> None:
+        """Move to where a subset has gone, unless the terms that it left out make that worse."""
+        space, violation = self.space, self.violation.copy()
+        omega = space.extend(self.omega, near, part.omega)
+        scores = space.scores(omega - self.omega)
+        terms.shift(violation, self.sign, scores, part.intercept - self.intercept, 1.0)
+        violation[near] = part.violation
+        unseen = np.ones(len(violation), bool)
+        unseen[near] = False
+        crossed = np.flatnonzero(unseen & ((violation > 0) != (self.share > 0)))
+        # Their loss is set against the part of the gap that the subset set out to close.
+        if (
+            len(crossed)
+            and self.cost[crossed] @ np.abs(violation[crossed]) > self.errors().complementarity
+        ):
+            return
+
+        self.omega, self.intercept, self.violation = omega, part.intercept, violation
+        self.gradient = space.extend(self.gradient, near, part.gradient)
+        self.imbalance, self.sigma, self._value = part.imbalance, part.sigma, part._value
+        self.centre = self.share.copy()
+        self.centre[near], self.share[near] = part.centre, part.share
+        self._update_shares()
+
+    def iterate(self) -> tuple[Floats, Floats]:
+        """α for every term of the whole problem, and ω as a Solution holds it."""
+        whole, alpha = self, self.cost * self.share
+        while whole._whole:
+            (whole, near), of_part = whole._whole, alpha
+            alpha = whole.cost * whole.share
+            alpha[near] = of_part
+        return alpha, self.space.direction(self.omega, self.gradient, whole.sign * alpha)
+
+    def answer(self) -> tuple[Omega, Floats, float]:
+        """What the stopping rule is offered: ω, a feasible α and ‖Σαsφ‖²."""
+        alpha, direction = self.iterate()
+        alpha = repair(self._hinges, alpha)
+        omega, dual_norm_sq = self.space.measure(
+            self.omega, direction, self.sign * alpha, self.free
+        )
+        return omega, alpha, dual_norm_sq
+
+    @property
+    def _terms(self) -> tuple[Floats, Floats, Floats, Floats, float]:
+        return self.centre, self.violation, self.cost, self.sign, self.sigma
+
+    def _steepest_descent(self) -> tuple[Floats, float]:
+        """With no free term the Hessian is I, and γ is given one term's curvature."""
+        return -self.gradient, -self.imbalance / (self.sigma * float(self.cost.mean()))
+
+    def _update_shares(self) -> None:
+        free, moved, change = self._lists
+        n_free, n_moved, total, gain = terms.update_shares(*self._terms, self.share, *self._lists)
+        self.free = free[:n_free]
+        self.space.add(self.gradient, moved[:n_moved], -change[:n_moved], self.free)
+        self.imbalance -= total
+        self._value += gain

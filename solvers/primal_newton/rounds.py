@@ -1,0 +1,110 @@
+"""The method of multipliers: minimise by Newton's method, move the centres, raise σ, repeat.
+
+Late rounds move ω little, so they run on a subset: the terms near enough to the margin to matter.
+"""
+
+import math
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from svmbench._duality.stopping import StoppingRule
+from svmbench._problem import Floats
+from svmbench.solvers.primal_newton.lagrangian import Errors, Lagrangian
+
+# These came from timing linear and Gaussian problems at C from 1 to 32768. None is delicate.
+_INEXACT = 0.1  # a round ends when Newton's method has this share of the centres' move left to gain
+_SHORT = 0.1  # a step this short has not yet found the free terms, however little it promised
+_GROWTH = {1: 6.0, 2: 3.0}  # of σ, by the steps that the round took
+_LEAST_GROWTH = 2.0
+_MOST_STEPS = 100  # a round that needs more has too large a σ
+_LEASH = 3.0  # a subset is given up once it has moved this many times as far as expected
+_FEWEST_TO_SHRINK = 500
+_SHRINK_TO = 0.6  # a subset with more of the terms than this saves less than it costs
+
+
+class End(Enum):
+    """Why a round ended."""
+
+    MET = auto()  # the gap is at its target, or α proves that there is no hard margin
+    SETTLED = auto()
+    STUCK = auto()
+    INTERRUPTED = auto()
+
+
+@dataclass(eq=False)
+class Rounds:
+    stopping: StoppingRule
+    target: float  # the relative gap to stop at
+    traced: bool = False
+    _rounds_left: int = 0
+    _steps: int = 0  # in this round
+
+    def run(self, lagrangian: Lagrangian, n_rounds: int) -> bool:
+        """Whether the target was met within so many rounds."""
+        self._rounds_left = n_rounds
+        return self._run(lagrangian, leash=math.inf)
+
+    def _run(self, lagrangian: Lagrangian, leash: float) -> bool:
+        origin = lagrangian.violation.copy()
+        while self._rounds_left > 0:
+            began = lagrangian.violation.copy()
+            end = self._minimise(lagrangian, origin, leash)
+            if end in (End.MET, End.INTERRUPTED):
+                return end is End.MET
+            self._rounds_left -= 1
+            if self._rounds_left == 0:
+                break
+            reach = lagrangian.expected_movement(began)
+            lagrangian.recentre(self._growth(end))
+            self._steps = 0
+            if len(origin) >= _FEWEST_TO_SHRINK:
+                self._run_near(lagrangian, reach)
+        return False
+
+    def _minimise(self, lagrangian: Lagrangian, origin: Floats, leash: float) -> End:
+        """Take Newton steps until a new round would do more for the gap."""
+        decrement = math.inf
+        while not self._is_met(lagrangian, errors := lagrangian.errors()):
+            if self.stopping.deadline.passed or (
+                leash < math.inf and lagrangian.distance_from(origin) > leash
+            ):
+                return End.INTERRUPTED
+            if decrement < math.inf and self._is_settled(lagrangian, errors, decrement):
+                return End.SETTLED
+            if decrement == 0 or self._steps >= _MOST_STEPS:
+                return End.STUCK
+            decrement = lagrangian.newton_step(self._steps)
+            self._steps += 1
+            self.stopping.iterations += 1
+            if self.traced:
+                alpha, direction = lagrangian.iterate()
+                self.stopping.watch(alpha.copy, direction)
+        return End.MET
+
+    def _run_near(self, lagrangian: Lagrangian, reach: float) -> None:
+        near = lagrangian.near(reach)
+        if 0 < len(near) < _SHRINK_TO * len(lagrangian.cost):
+            part = lagrangian.subset(near)
+            self._run(part, _LEASH * reach)
+            lagrangian.follow(part, near)
+
+    def _is_met(self, lagrangian: Lagrangian, errors: Errors) -> bool:
+        if self._is_small(errors.stationarity + errors.complementarity, errors):
+            return True
+        return self.stopping.problem.is_hard_margin and self.stopping.proves_infeasible(
+            lagrangian.cost * lagrangian.share, errors.dual_norm_sq
+        )
+
+    def _is_settled(self, lagrangian: Lagrangian, errors: Errors, decrement: float) -> bool:
+        # Once complementarity leaves some room under the target, only the gradient is in the way.
+        return (
+            min(errors.stationarity, decrement) <= _INEXACT * errors.distance_sq
+            and lagrangian.last_length > _SHORT
+            and not self._is_small(errors.complementarity / 0.7, errors)
+        )
+
+    def _is_small(self, error: float, errors: Errors) -> bool:
+        return self.stopping.gap_between(errors.objective, errors.objective - error) <= self.target
+
+    def _growth(self, end: End) -> float:
+        return 0.25 if end is End.STUCK else _GROWTH.get(self._steps, _LEAST_GROWTH)

@@ -1,0 +1,97 @@
+"""Where the rounds begin: at ω = 0, at the answer for a sample, or at an earlier answer."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from svmbench._duality.bounds import hard_margin_cost
+from svmbench._duality.objectives import intercept_interval
+from svmbench._duality.stopping import StoppingRule
+from svmbench._duality.warm_start import starting_alpha, starting_coef, starting_omega
+from svmbench._problem import Hinges, Indices, Problem, Solution, hinges_of
+from svmbench.solvers.primal_newton.lagrangian import Lagrangian
+from svmbench.solvers.primal_newton.rounds import Rounds
+from svmbench.solvers.primal_newton.space import Space
+
+_SAMPLE_SHARE = 0.25  # a larger sample saves less than it costs
+_SAMPLE_GAP, _SAMPLE_ROUNDS = 0.1, 10  # a closer fit would be to the sample's own noise
+_STIFFEST = 1000.0  # the first σC‖φ‖² at most: how far the free terms' curvature outweighs I
+_WARM = 8.0  # times the first σ of a cold start
+_WIDTH = 2.0
+
+
+def cold_start(space: Space, stopping: StoppingRule, rng: np.random.Generator) -> Lagrangian:
+    return _from_sample(space, _finite_hinges(stopping.problem), stopping, rng)
+
+
+def warm_start(space: Space, problem: Problem, start: Solution) -> Lagrangian:
+    hinges = _finite_hinges(problem)
+    omega = space.vector(
+        starting_omega(problem, start).direction
+        if problem.is_linear
+        else starting_coef(problem, start)
+    )
+    scores = np.zeros(hinges.n_rows)
+    scores[hinges.row] = space.scores(omega)
+    intercept = intercept_interval(hinges_of(problem), scores).middle
+    centre = starting_alpha(problem, start) / hinges.cost
+    sigma = _WARM * _first_sigma(space, hinges, problem)
+    return Lagrangian(space, hinges, omega, intercept, centre, sigma)
+
+
+def _from_zero(space: Space, hinges: Hinges, problem: Problem) -> Lagrangian:
+    centre = np.full(len(hinges), hinges.balance / hinges.cost.sum())
+    intercept, sigma = _first_intercept(hinges, problem), _first_sigma(space, hinges, problem)
+    return Lagrangian(space, hinges, space.zeros(), intercept, centre, sigma)
+
+
+def _from_sample(
+    space: Space, hinges: Hinges, stopping: StoppingRule, rng: np.random.Generator
+) -> Lagrangian:
+    """At ω = 0 every term is free, which makes a step dear. A sample gets past that cheaply."""
+    size = space.sample_size()
+    if size > _SAMPLE_SHARE * len(hinges):
+        return _from_zero(space, hinges, stopping.problem)
+    picked, sample = _sample(hinges, size, rng)
+    rough = _from_sample(space.subset(picked), sample, stopping, rng)
+    Rounds(stopping, _SAMPLE_GAP).run(rough, _SAMPLE_ROUNDS)
+    omega = space.extend(space.zeros(), picked, rough.omega)
+    # Most terms have no α yet, so all are centred on the α that is usual on the margin.
+    centre = np.full(len(hinges), rough.share[rough.free].mean() if len(rough.free) else 0.0)
+    return Lagrangian(space, hinges, omega, rough.intercept, centre, rough.sigma)
+
+
+def _sample(hinges: Hinges, size: int, rng: np.random.Generator) -> tuple[Indices, Hinges]:
+    """About `size` terms, as many of each sign, with costs raised to stand for all the others."""
+    cost = np.zeros(len(hinges))
+    signs = [terms for sign in (-1, 1) if len(terms := np.flatnonzero(hinges.sign == sign))]
+    for terms in signs:
+        picked = rng.choice(terms, min(len(terms), size // len(signs)), replace=False)
+        cost[picked] = hinges.cost[picked] * (hinges.cost[terms].sum() / hinges.cost[picked].sum())
+    picked = np.flatnonzero(cost > 0)
+    row, sign, target = hinges.row[picked], hinges.sign[picked], hinges.target[picked]
+    return picked, Hinges(row, sign, target, cost[picked], hinges.balance, hinges.n_rows, False)
+
+
+def _finite_hinges(problem: Problem) -> Hinges:
+    """With no hard margin, α then grows along the direction that proves there is none."""
+    hinges = hinges_of(problem)
+    if not hinges.hard:
+        return hinges
+    return replace(hinges, cost=np.full(len(hinges), hard_margin_cost(problem)))
+
+
+def _first_intercept(hinges: Hinges, problem: Problem) -> float:
+    return float(np.mean(hinges.sign * hinges.target)) if problem.task == "regression" else 0.0
+
+
+def _first_sigma(space: Space, hinges: Hinges, problem: Problem) -> float:
+    """A σ that puts the usual violation at ω = 0 halfway to its bound, or less at a large C."""
+    if problem.task == "one-class":  # it has no targets, so its scores set the violations' size
+        usual = hinges.balance * space.mean_norm_sq
+    else:
+        usual = float(
+            np.abs(hinges.target - hinges.sign * _first_intercept(hinges, problem)).mean()
+        )
+    stiffness = float(hinges.cost.mean()) * space.mean_norm_sq
+    return 1 / (max(_WIDTH * usual, stiffness / _STIFFEST) or 1.0)

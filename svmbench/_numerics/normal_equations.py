@@ -1,0 +1,73 @@
+"""Summing weighted outer products of rows, and solving with the sum."""
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from svmbench._numerics.jit import compiled
+from svmbench._numerics.rows import Rows
+from svmbench._problem import Floats, Indices
+
+_BLOCK_ENTRIES = 2**15  # a block of scaled rows that stays in the processor's cache
+_NUDGES = (0.0, 1e-15, 1e-14, 1e-13, 1e-11, 1e-8)
+
+
+class Cholesky:
+    """The factor of a symmetric matrix, given by its lower triangle."""
+
+    def __init__(self, matrix: Floats) -> None:
+        # Large weights round a ridge away, and dependent columns then make the matrix singular.
+        # A nudge in the diagonal's last digits restores it.
+        for nudge in _NUDGES:
+            nudged = matrix.copy()
+            if nudge:
+                np.fill_diagonal(nudged, matrix.diagonal() * (1 + nudge))
+            self._factor, failed = lapack.dpotrf(nudged.T, clean=False, overwrite_a=True)
+            if not failed:
+                return
+        raise np.linalg.LinAlgError("the Newton system is singular to rounding")
+
+    def solve(self, right_side: Floats) -> Floats:
+        return np.asarray(lapack.dpotrs(self._factor, right_side)[0])
+
+
+def add_outer_products(rows: Rows, chosen: Indices, weight: Floats, total: Floats) -> None:
+    """Add weight·[x, 1][x, 1]ᵀ for each chosen row to the lower triangle of `total`."""
+    if not isinstance(rows, np.ndarray):
+        _add_sparse(rows, chosen, weight, total)
+        return
+    height = max(256, _BLOCK_ENTRIES // len(total))
+    for first in range(0, len(chosen), height):
+        part = slice(first, first + height)
+        block = np.empty((len(chosen[part]), len(total)))
+        n_positive = _scale_rows(rows, chosen[part], weight[part], block)
+        for sign, scaled in ((1.0, block[:n_positive]), (-1.0, block[n_positive:])):
+            if len(scaled):
+                blas.dsyrk(sign, scaled.T, beta=1.0, c=total.T, overwrite_c=True)
+
+
+@compiled
+def _scale_rows(X: Floats, chosen: Indices, weight: Floats, block: Floats) -> int:
+    """Fill the block with √|weight|·[x, 1], the positive weights first, and count those."""
+    n_positive, n_negative, d = 0, 0, X.shape[1]
+    for a in range(len(chosen)):
+        positive, root = weight[a] > 0, np.sqrt(abs(weight[a]))
+        line = n_positive if positive else len(chosen) - 1 - n_negative
+        n_positive, n_negative = n_positive + positive, n_negative + (not positive)
+        for j in range(d):
+            block[line, j] = root * X[chosen[a], j]
+        block[line, d] = root
+    return n_positive
+
+
+@compiled
+def _add_sparse(rows: Rows, chosen: Indices, weight: Floats, total: Floats) -> None:
+    values, columns, starts = rows
+    last = total[-1]
+    for k in range(len(chosen)):
+        first, end = np.uint64(starts[chosen[k]]), np.uint64(starts[chosen[k] + 1])
+        last[-1] += weight[k]
+        for a in range(first, end):
+            scaled, column = weight[k] * values[a], columns[a]
+            last[column] += scaled
+            for b in range(first, a + np.uint64(1)):
+                total[column, columns[b]] += scaled * values[b]
