@@ -1,10 +1,11 @@
-"""From labels as they were written to the classes that a problem or a model has."""
+"""Which of the labels, as they were written, are the classes of a problem or a model."""
 
 import shlex
 from dataclasses import replace
 
 import numpy as np
 
+from svmbench._problem.labels import encode_labels
 from svmbench.datasets.dataset import (
     DataError,
     Dataset,
@@ -48,7 +49,8 @@ def choose_classes(dataset: Dataset, options: ReadOptions, multiclass: bool) -> 
         dataset = replace(dataset, schema=schema)
     if len(labels.names) > 2:
         return replace(dataset, summary=f"{dataset.summary}; {len(labels.names):,} classes")
-    classes, y = (labels.names[0], labels.names[1]), 2.0 * labels.codes - 1
+    y, (negative, positive) = encode_labels(labels.codes, len(labels.codes))
+    classes = (labels.names[negative], labels.names[positive])
     summary = f"{dataset.summary}; {describe_classes(classes, y)}"
     return replace(dataset, y=y, classes=classes, labels=labels, summary=summary)
 

@@ -1,11 +1,12 @@
 """Files to Datasets. A format is told by a file's content, so any file name will do.
 
-bytes ─┬─ text ─┬─ delimited, arff ─ rows ─ Table ─────────┬─ Dataset
+bytes ─┬─ text ─┬─ delimited, arff ─ rows ─ Sheet ─────────┬─ Dataset
        │        └─ svmlight ─────────────── LabelledMatrix ┘
        └─ binary ────────────────────────── either
 """
 
 import lzma
+import re
 import zlib
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
@@ -17,18 +18,25 @@ from typing import IO
 from svmbench.datasets.dataset import DataError, Dataset, ReadOptions, Schema, Task
 from svmbench.datasets.readers import binary, limits
 from svmbench.datasets.readers.arff import looks_like_arff, read_arff
-from svmbench.datasets.readers.columns import LabelledMatrix, Table
+from svmbench.datasets.readers.contents import LabelledMatrix, Sheet
 from svmbench.datasets.readers.delimited import read_delimited
-from svmbench.datasets.readers.labels import label_from
+from svmbench.datasets.readers.label_column import label_from
 from svmbench.datasets.readers.matrices import matrix_to_dataset
+from svmbench.datasets.readers.sheets import sheet_to_dataset
 from svmbench.datasets.readers.streams import checked_size, lines, open_bytes, open_text
 from svmbench.datasets.readers.svmlight import looks_like_svmlight, read_svmlight
-from svmbench.datasets.readers.tables import table_to_dataset
 
 _HEAD_LINES = 100
 _HEAD_CHARACTERS = 1_000_000
+_BINARY_FORMATS = {
+    rb"PK(\x03\x04|\x05\x06)": binary.read_zip,
+    rb"PAR1\x15": binary.read_parquet,
+    rb"MATLAB.{120}(IM|MI)": binary.read_mat,
+    rb"\x93NUMPY": binary.read_numpy,
+}
 _OTHER_FORMATS: dict[bytes | tuple[bytes, ...], str] = {
     b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file; save it as xlsx or CSV",
+    b"MATLAB 7.3": "in MATLAB's HDF5 format; save it again with -v7",
     b"\x89HDF": "an HDF5 file; save it as .npz or CSV",
     b"\x28\xb5\x2f\xfd": "compressed with zstd; decompress it",
     b"# Created by Octave": "in Octave's text format; save it again with -v7",
@@ -70,8 +78,8 @@ def _read(
     drop_ragged = options.missing == "drop" and len(files) == 1
     content, *second = (_parse(path, name, drop_ragged) for path, name, _ in files)
     label = label_from(second[0], content, options.label) if second else None
-    if isinstance(content, Table):
-        dataset = table_to_dataset(content, label, task, options, schema)
+    if isinstance(content, Sheet):
+        dataset = sheet_to_dataset(content, label, task, options, schema)
     else:
         dataset = matrix_to_dataset(content, label, task, options, schema)
     n, d = dataset.X.shape
@@ -97,19 +105,22 @@ def _version(path: Path, name: str) -> Hashable:
     """It changes with the file. A small one can be rewritten within a tick of the clock."""
     with _readable(name), path.open("rb") as file:
         status = path.stat()
-        limits.check_bytes(name, status.st_size)
-        return (
-            status.st_size,
-            status.st_ctime_ns,
-            status.st_mtime_ns,
-            zlib.crc32(file.read(1 << 24)),
-        )
+        limits.check(name, size=status.st_size)
+        checksum = zlib.crc32(file.read(1 << 24))
+        return status.st_size, status.st_ctime_ns, status.st_mtime_ns, checksum
 
 
-def _parse(path: Path, name: str, drop_ragged: bool) -> Table | LabelledMatrix:
+def _parse(path: Path, name: str, drop_ragged: bool) -> Sheet | LabelledMatrix:
     with _readable(name), open_bytes(path) as stream:
-        if content := _parse_binary(stream, name, drop_ragged):
-            return content
+        magic = stream.read(512)
+        stream.seek(0)
+        for prefix, description in _OTHER_FORMATS.items():
+            if magic.lstrip().startswith(prefix):
+                raise DataError(f"{name} is {description}")
+        for pattern, read_binary in _BINARY_FORMATS.items():
+            if re.match(pattern, magic, re.S):
+                checked_size(stream, name, is_rows=False)
+                return read_binary(stream, name)
         text = open_text(stream, name)
     head = list(_head(text, name))
     if looks_like_arff(head):
@@ -117,23 +128,6 @@ def _parse(path: Path, name: str, drop_ragged: bool) -> Table | LabelledMatrix:
     if looks_like_svmlight(head):
         return read_svmlight(text, name)
     return read_delimited(text, head, name, drop_ragged)
-
-
-def _parse_binary(stream: IO[bytes], name: str, drop_ragged: bool) -> Table | LabelledMatrix | None:
-    magic = stream.read(512)
-    stream.seek(0)
-    for prefix, description in _OTHER_FORMATS.items():
-        if magic.lstrip().startswith(prefix):
-            raise DataError(f"{name} is {description}")
-    is_mat = magic.startswith(b"MATLAB") and magic[126:128] in (b"IM", b"MI")
-    if not (is_mat or magic.startswith((b"PK\x03\x04", b"PK\x05\x06", b"PAR1\x15", b"\x93NUMPY"))):
-        return None
-    limits.check_memory(name, checked_size(stream, name, is_rows=False) // 8)
-    if magic.startswith(b"PK"):
-        return binary.read_zip(stream, name, drop_ragged)
-    if magic.startswith(b"PAR1"):
-        return binary.read_parquet(stream, name)
-    return binary.read_mat(stream, name) if is_mat else binary.read_numpy(stream, name)
 
 
 def _head(text: IO[str], name: str) -> Iterator[str]:

@@ -6,9 +6,9 @@ from typing import IO
 
 from svmbench.datasets.dataset import DataError, listing
 from svmbench.datasets.readers import limits
-from svmbench.datasets.readers.columns import Table
+from svmbench.datasets.readers.contents import Sheet
 from svmbench.datasets.readers.header import Layout, Row
-from svmbench.datasets.readers.rows import TableBuilder
+from svmbench.datasets.readers.rows import SheetBuilder
 from svmbench.datasets.readers.spelling import kind_of, quote
 from svmbench.datasets.readers.streams import lines
 
@@ -24,18 +24,14 @@ def looks_like_arff(lines: Iterable[str]) -> bool:
     return any(re.match(r"\s*@(relation|attribute)(\s|$)", line, re.I) for line in lines)
 
 
-def read_arff(text: IO[str], name: str, drop_ragged: bool) -> Table:
+def read_arff(text: IO[str], name: str, drop_ragged: bool) -> Sheet:
     content = ((number, kept) for number, line in lines(text, name) if (kept := _uncommented(line)))
     names, declared = _read_header(content, name)
-    coded = [
-        title
-        for title, values in zip(names[:-1], declared, strict=False)
-        if len(values) > 2 and all(kind_of(value) == "number" for value in values)
-    ]
+    features = zip(names[:-1], declared, strict=False)
+    coded = [title for title, v in features if len(v) > 2 and {*map(kind_of, v)} == {"number"}]
     notes = (f"nominal but numeric, so not encoded without --one-hot: {listing(coded, 4)}",)
-    layout = Layout(names, 0, notes if coded else (), tuple(declared))
-    table = TableBuilder(layout, name, "line", drop_ragged)
-    return table.add_rows(_rows(content, declared, name)).finish()
+    layout = Layout(names, "line", 0, notes if coded else (), declared)
+    return SheetBuilder(layout, name, drop_ragged).add_rows(_rows(content, declared, name)).finish()
 
 
 def _uncommented(line: str) -> str:
@@ -75,12 +71,10 @@ def _read_header(content: Lines, name: str) -> tuple[list[str], list[tuple[str, 
             names.append(_value(match[1]))
             values = _cells(kind.strip("{}")) if kind.startswith("{") else ()
             declared.append(tuple(dict.fromkeys(values)))
-            limits.check_columns(name, len(names))
+            limits.check(name, columns=len(names))
         elif names:
-            raise DataError(
-                f"{name}, line {number}: {quote(text)} is neither `@attribute NAME TYPE` nor "
-                "`@data`; correct it, or start it with % to skip it"
-            )
+            fault = f"{quote(text)} is neither `@attribute NAME TYPE` nor `@data`"
+            raise DataError(f"{name}, line {number}: {fault}; correct it, or start it with %")
     raise DataError(f"{name} has no @attribute lines followed by @data; add them, or save as CSV")
 
 
@@ -88,7 +82,7 @@ def _rows(content: Lines, declared: list[tuple[str, ...]], name: str) -> Iterato
     # What a sparse row leaves out is 0, which for a nominal attribute means its first value.
     zeros = [values[0] if values else "0" for values in declared]
     for number, text in content:
-        limits.check_columns(name, text.count(","))
+        limits.check(name, columns=text.count(","))
         if text.endswith("}") and re.search(r",\s*\{[^{}]*\}$", text):
             raise DataError(f"{name}, line {number}: row weights are not read; remove the {{…}}")
         if not text.startswith("{"):

@@ -17,11 +17,11 @@ import numpy as np
 
 from svmbench.datasets.dataset import DataError
 from svmbench.datasets.readers import limits
-from svmbench.datasets.readers.columns import Table
+from svmbench.datasets.readers.contents import Sheet
 from svmbench.datasets.readers.header import Row, find_layout, is_comment, is_set_off
-from svmbench.datasets.readers.rows import TableBuilder
+from svmbench.datasets.readers.rows import SheetBuilder
 from svmbench.datasets.readers.spelling import kind_of
-from svmbench.datasets.readers.streams import Block, blocks
+from svmbench.datasets.readers.streams import AS_WRITTEN, Block, blocks
 
 # In order of preference. A space must win clearly, because text cells contain spaces too.
 _DELIMITERS = {"\t": 1.0, ";": 1.0, ",": 1.0, "|": 1.0, " ": 0.75}
@@ -29,7 +29,7 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.I)
 _SAMPLE_CHARACTERS = 2_000
 
 
-def read_delimited(text: IO[str], head: list[str], name: str, drop_ragged: bool) -> Table:
+def read_delimited(text: IO[str], head: list[str], name: str, drop_ragged: bool) -> Sheet:
     """`head` is the text's first lines."""
     if head and (hint := _EXCEL_HINT.fullmatch(head[0])):
         delimiter, skip = hint[1], 1
@@ -42,19 +42,18 @@ def read_delimited(text: IO[str], head: list[str], name: str, drop_ragged: bool)
     pending = blocks(text, name, skip)
     records = chain.from_iterable(_records(block, pending, delimiter, name) for block in pending)
     layout = find_layout(records, name, "line")
-    table = TableBuilder(layout, name, "line", drop_ragged, european=delimiter == ";")
-    pending = blocks(text, name, skip)
-    for block in pending:
-        if not (table.n_rows and _add_if_regular(table, block, delimiter)):
-            table.add_rows(_records(block, pending, delimiter, name))
-    return table.finish()
+    sheet = SheetBuilder(layout, name, drop_ragged, european=delimiter == ";")
+    for block in (pending := blocks(text, name, skip)):
+        if not (sheet.n_rows and _add_if_regular(sheet, block, delimiter)):
+            sheet.add_rows(_records(block, pending, delimiter, name))
+    return sheet.finish()
 
 
 def _split(lines: Iterable[str], delimiter: str, name: str = "") -> Any:
     def checked(line: str) -> str:
         if len(line) > limits.MAX_COLUMNS:
             cells = line.split(None if delimiter == " " else delimiter, limits.MAX_COLUMNS)
-            limits.check_columns(name, len(cells))
+            limits.check(name, columns=len(cells))
         return (" ".join(line.split()) if delimiter == " " else line) + "\n"
 
     return csv.reader(map(checked, lines), delimiter=delimiter, skipinitialspace=True)
@@ -83,24 +82,22 @@ def _plausibility(lines: list[str], delimiter: str) -> float:
     return score / 2 if delimiter == " " and len(first[0].split()) not in widths else score
 
 
-def _add_if_regular(table: TableBuilder, block: Block, delimiter: str) -> bool:
+def _add_if_regular(sheet: SheetBuilder, block: Block, delimiter: str) -> bool:
     """Add the block by way of pandas, if each of its lines is one whole row of data."""
     import pandas as pd
 
-    text, names = block.text, table.layout.names
-    if (table.mark is None and "." in text) or (delimiter == " " and not text.isascii()):
+    text, names = block.text, sheet.layout.names
+    if (sheet.mark is None and "." in text) or (delimiter == " " and not text.isascii()):
         return False  # It may settle the decimal mark, or hold spaces that pandas does not know.
     try:
         [first] = _split([text.partition("\n")[0]], delimiter)
         frame = pd.read_csv(
             io.BytesIO(text.encode()),
             sep=r"\s+" if delimiter == " " else delimiter,
-            decimal=table.mark or ".",
-            header=None,
+            decimal=sheet.mark or ".",
             skipinitialspace=True,
             skip_blank_lines=False,
-            na_filter=False,
-            low_memory=False,
+            **AS_WRITTEN,
         )
     except (ValueError, OverflowError, csv.Error):
         return False
@@ -124,7 +121,7 @@ def _add_if_regular(table: TableBuilder, block: Block, delimiter: str) -> bool:
         return False
     lines = cache(lambda: text.split("\n"))
     row = cache(lambda i: next(_split([lines()[i]], delimiter)))
-    table.add_columns(np.arange(block.numbers.start, block.numbers.stop), columns, row)
+    sheet.add_columns(np.arange(block.numbers.start, block.numbers.stop), columns, row)
     return True
 
 
@@ -145,10 +142,8 @@ def _records(block: Block, later: Iterator[Block], delimiter: str, name: str) ->
         except csv.Error:
             cells = None
         if cells is None or (reader.line_num > n_read + 1 and _swallows_rows(cells, delimiter)):
-            raise DataError(
-                f'{name}, line {number}: a cell runs on and on, as when a quote (") is never '
-                "closed; close or remove the quote"
-            )
+            fault = 'a cell runs on and on, as when a quote (") is never closed'
+            raise DataError(f"{name}, line {number}: {fault}; close or remove the quote")
         yield number, cells
 
 

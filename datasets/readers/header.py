@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from svmbench.datasets.dataset import DataError, counted
 from svmbench.datasets.readers import limits
-from svmbench.datasets.readers.columns import no_rows
-from svmbench.datasets.readers.labels import LABEL_NAMES
+from svmbench.datasets.readers.contents import no_rows
+from svmbench.datasets.readers.label_column import LABEL_NAMES
 from svmbench.datasets.readers.spelling import PLACEHOLDERS, fold, kind_of
 
 # A row's number in its file, and its cells.
@@ -25,22 +25,17 @@ _DISTINCT_BY_DESIGN = 20  # fewer whole numbers than this can all differ by chan
 
 @dataclass(frozen=True)
 class Layout:
-    """Each column's name ("" if unnamed), and the number of the first row that may be data.
-
-    If the format declares its columns, `declared` has the values that each may take, if listed.
-    """
-
-    names: list[str]
-    start: int
+    names: list[str]  # "" for a column that has none
+    unit: str  # what messages call a row
+    start: int  # the number of the first row that may be data
     notes: tuple[str, ...] = ()
-    declared: tuple[tuple[str, ...], ...] = ()
+    declared: Sequence[Sequence[str]] = ()  # each column's values, in a format that lists them
 
 
 def is_comment(cells: list[str]) -> bool:
     """A cell such as #ff0000 with numbers after it is data."""
-    if not _COMMENT.match(cells[0]):
-        return False
-    return is_set_off(cells) or not any(kind_of(cell) == "number" for cell in cells[1:])
+    opens_as_one = bool(_COMMENT.match(cells[0]))
+    return opens_as_one and (is_set_off(cells) or "number" not in map(kind_of, cells[1:]))
 
 
 def is_set_off(cells: list[str]) -> bool:
@@ -78,12 +73,11 @@ class _Body:
         present = (cells[j] for j in self.numeric if j < len(cells))
         return sum(kind_of(cell) == kind and fold(cell) not in PLACEHOLDERS for cell in present)
 
-    def recurs(self, cells: list[str], j: int) -> bool:
-        """Whether the row's value in column j is found in another row too."""
-        value = fold(cells[j])
+    def recurs(self, cells: list[str], *columns: int) -> bool:
+        """Whether the row's value in any of the columns is found in another row too."""
         # An equal row may be the header again, except in a single column of labels.
         others = (r for r in self.all_rows if r != cells or (self.width == 1 and r is not cells))
-        return any(fold(row[j]) == value for row in others)
+        return any(fold(row[j]) == fold(cells[j]) for row in others for j in columns)
 
     def is_fractional_beside(self, cells: list[str]) -> bool:
         """Whether some numeric column has no whole number in any other row."""
@@ -103,7 +97,7 @@ def _head(rows: Iterable[Row], name: str) -> list[Row]:
     head, n_telling, n_cells = [], 0, 0
     for number, cells in rows:
         if extent(cells):
-            limits.check_columns(name, len(cells))
+            limits.check(name, columns=len(cells))
             head.append((number, cells))
             n_telling, n_cells = n_telling + (not is_comment(cells)), n_cells + len(cells)
             if n_telling == _HEAD_ROWS or (n_cells > _HEAD_CELLS and len(head) >= 10):
@@ -114,13 +108,13 @@ def _head(rows: Iterable[Row], name: str) -> list[Row]:
 
 
 def find_layout(rows: Iterable[Row], name: str, unit: str) -> Layout:
-    """`unit` is what messages call a row."""
     head, where = _head(rows, name), f"{name}, {unit}"
     body, numbers_in_file = _Body(head), [*(number for number, _ in head), head[-1][0] + 1]
     candidates, start, found = [], len(head), False
     for index, (number, cells) in enumerate(head):
         if is_comment(cells):
-            cells = _uncommented(cells, body.width)
+            cells = [cells[0].lstrip("#%/ "), *cells[1:]]  # NumPy writes its header as a comment.
+            cells = cells if cells[0] or len(cells) <= body.width else cells[1:]
             if extent(cells) == body.width and not body.count(cells, "number"):
                 candidates.append((index, cells))
         elif body.is_sparse(cells):
@@ -135,7 +129,7 @@ def find_layout(rows: Iterable[Row], name: str, unit: str) -> Layout:
     if not candidates:
         start = next((i for i in range(start) if not _is_title(head[i][1], body)), start)
         skipped = (f"data from {unit} {head[start][0]}",) if 0 < start < len(head) else ()
-        return Layout([""] * body.width, numbers_in_file[start], ("no header", *skipped))
+        return Layout([""] * body.width, unit, numbers_in_file[start], ("no header", *skipped))
 
     def merit(candidate: tuple[int, list[str]]) -> tuple[bool, bool, bool, int]:
         index, cells = candidate
@@ -151,15 +145,7 @@ def find_layout(rows: Iterable[Row], name: str, unit: str) -> Layout:
     notes: tuple[str, ...] = (f"header on {unit} {head[index][0]}",) if index else ()
     if index + 1 < start < len(head):
         notes += (f"data from {unit} {head[start][0]}",)
-    return Layout(names, numbers_in_file[start], notes)
-
-
-def _uncommented(cells: list[str], width: int) -> list[str]:
-    """NumPy writes its header as a comment."""
-    first = cells[0].lstrip("#%/ ")
-    if first:
-        return [first, *cells[1:]]
-    return cells[1:] if len(cells) > width else cells
+    return Layout(names, unit, numbers_in_file[start], notes)
 
 
 def _is_header(cells: list[str], body: _Body, where: str, first: bool) -> bool:
@@ -169,19 +155,19 @@ def _is_header(cells: list[str], body: _Body, where: str, first: bool) -> bool:
     if any(fold(cells[j]) in LABEL_NAMES and not body.recurs(cells, j) for j in body.examined):
         return True
     if not body.numeric:
-        return first and not any(body.recurs(cells, j) for j in body.textual)
+        return first and not body.recurs(cells, *body.textual)
     if not first:
-        return words > 0 and not numbers and not any(body.recurs(cells, j) for j in body.textual)
+        return words > 0 and not numbers and not body.recurs(cells, *body.textual)
     if _counts_from_zero(cells) and _stands_out(cells, body, where):
         return True
     if _evenly_spaced(cells) and body.is_fractional_beside(cells):
         raise _undecidable(where)
     if words > 1 and not numbers:
         return True
-    if words and not any(body.recurs(cells, j) for j in body.textual):
+    if words and not body.recurs(cells, *body.textual):
         if words > numbers:
             return True
-        if not any(body.recurs(cells, j) for j in body.numeric):
+        if not body.recurs(cells, *body.numeric):
             raise _undecidable(where)
     return False
 
@@ -205,7 +191,7 @@ def _stands_out(cells: list[str], body: _Body, where: str) -> bool:
     if not cells[0].strip() or body.count(cells, "word"):
         return True
     if body.textual:
-        return not any(body.recurs(cells, j) for j in body.textual)
+        return not body.recurs(cells, *body.textual)
     others = [row for row in body.all_rows if row is not cells]
     fractional = body.is_fractional_beside(cells)
     last = body.width - 1
@@ -226,18 +212,15 @@ def _undecidable(where: str) -> DataError:
 
 
 def _is_title(cells: list[str], body: _Body) -> bool:
-    if is_comment(cells):
-        return True
-    filled = [cell for cell in cells if cell.strip()]
-    return kind_of(filled[0]) == "word" and (len(filled) == 1 or body.count(cells, "word") > 0)
+    first, *rest = filter(str.strip, cells)
+    is_words = kind_of(first) == "word" and (not rest or body.count(cells, "word") > 0)
+    return is_words or is_comment(cells)
 
 
 def _is_units(cells: list[str], body: _Body) -> bool:
     """Whether a row just under the header holds units, or a rule, and no data."""
-    if not body.numeric or len(cells) < body.width:
-        return False
-    kinds = {kind_of(cell) for cell in cells if cell.strip()}
-    return kinds == {"word"} and not any(body.recurs(cells, j) for j in body.textual)
+    is_words = len(cells) >= body.width and {kind_of(c) for c in cells if c.strip()} == {"word"}
+    return is_words and bool(body.numeric) and not body.recurs(cells, *body.textual)
 
 
 def _fit_names(cells: list[str], body: _Body, where: str) -> list[str]:
@@ -257,10 +240,8 @@ def _fit_names(cells: list[str], body: _Body, where: str) -> list[str]:
 def _has_row_names(body: _Body) -> bool:
     """R leaves its column of row names out of the header."""
     first = [cells[0].strip() for cells in body.all_rows]
-    if len(set(first)) < len(first):
-        return False
-    if 0 in body.textual:
-        return True
+    if len(set(first)) < len(first) or 0 in body.textual:
+        return len(set(first)) == len(first)
     if not all(cells[0].strip().isdecimal() for cells in body.rows):
         return False
     # A number that its own comma has split, as in 42,500, also leaves the header one name short.

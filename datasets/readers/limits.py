@@ -9,33 +9,20 @@ MAX_COLUMNS = 250_000
 MAX_FEATURE_INDEX = 100_000_000
 MAX_LINE_LENGTH = 50_000_000
 
-_FEWER_ROWS = "save a sample of its rows"
+
+def check(
+    where: str, size: int = 0, rows: int = 0, columns: int = 0, index: float = 0, line: int = 0
+) -> None:
+    for count, limit, unit_and_remedy in (
+        (size, MAX_BYTES, "bytes, uncompressed; save a sample of its rows"),
+        (rows, MAX_ROWS, "rows; save a sample of its rows"),
+        (columns, MAX_COLUMNS, "columns in a table; save it as svmlight or .npz"),
+        (index, MAX_FEATURE_INDEX, "features; number them consecutively from 1"),
+        (line, MAX_LINE_LENGTH, "bytes in a line; give each row a line of its own"),
+    ):
+        if count > limit:
+            raise DataError(f"{where}: past the limit of {limit:,} {unit_and_remedy}")
 
 
-def _check(where: str, count: float, limit: int, what: str, remedy: str) -> None:
-    if count > limit:
-        raise DataError(f"{where}: past the limit of {limit:,} {what}; {remedy}")
-
-
-def check_bytes(name: str, size: int) -> None:
-    _check(name, size, MAX_BYTES, "bytes, uncompressed", _FEWER_ROWS)
-
-
-def check_rows(name: str, n_rows: int) -> None:
-    _check(name, n_rows, MAX_ROWS, "rows", _FEWER_ROWS)
-
-
-def check_columns(name: str, n_columns: int) -> None:
-    _check(name, n_columns, MAX_COLUMNS, "columns in a table", "save it as svmlight or .npz")
-
-
-def check_features(where: str, index: float) -> None:
-    _check(where, index, MAX_FEATURE_INDEX, "features", "number them consecutively from 1")
-
-
-def check_line(where: str, length: int) -> None:
-    _check(where, length, MAX_LINE_LENGTH, "bytes in a line", "give each row a line of its own")
-
-
-def check_memory(name: str, n_values: int, remedy: str = _FEWER_ROWS) -> None:
+def check_memory(name: str, n_values: int, remedy: str = "save a sample of its rows") -> None:
     require_memory(8 * n_values, name, remedy, DataError)

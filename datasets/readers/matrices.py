@@ -6,26 +6,25 @@ import numpy as np
 
 from svmbench.datasets.dataset import DataError, Dataset, Matrix, ReadOptions, Schema, Task, counted
 from svmbench.datasets.readers import limits
-from svmbench.datasets.readers.columns import Column, LabelledMatrix, complete_rows
-from svmbench.datasets.readers.labels import Label, labelled
+from svmbench.datasets.readers.columns import Column, complete_rows
+from svmbench.datasets.readers.contents import LabelledMatrix
+from svmbench.datasets.readers.label_column import labelled
 
 
 def matrix_to_dataset(
     matrix: LabelledMatrix,
-    label: Label | None,
+    label: Column | None,
     task: Task,
     options: ReadOptions,
     schema: Schema | None,
 ) -> Dataset:
     """`label` is from a second file."""
-    origin, name = matrix.origin, matrix.origin.name
+    name = matrix.origin.name
     if (options.label is not None and not label) or options.one_hot or options.weight:
-        raise DataError(
-            f"{name} keeps its labels apart from its numeric features; leave out --label, "
-            "--weight and --one-hot, which are for tables"
-        )
+        remedy = "leave out --label, --weight and --one-hot, which are for tables"
+        raise DataError(f"{name} keeps its labels apart from its numeric features; {remedy}")
     if not label and matrix.label and not (schema and matrix.label.is_missing.all()):
-        label = Label(matrix.label, origin, matrix.are_sets)
+        label = matrix.label
     if not (label or schema or task == "one-class"):
         raise DataError(f"{name} {matrix.lack}, or give --labels FILE, or add --task one-class")
 
@@ -34,10 +33,8 @@ def matrix_to_dataset(
     if options.precomputed:
         X, first = _kernel_values(matrix, schema), 1
     elif schema is None and _holds_a_kernel(matrix):
-        raise DataError(
-            f"{name} holds a kernel matrix, since its feature 0 numbers the rows; "
-            "add --kernel precomputed"
-        )
+        cause = "holds a kernel matrix, since its feature 0 numbers the rows"
+        raise DataError(f"{name} {cause}; add --kernel precomputed")
     elif schema is not None:
         (X, warnings), first = _as_wide_as(matrix, schema), schema.first_index
     elif first == 0:
@@ -53,10 +50,9 @@ def matrix_to_dataset(
     if X.shape[1] == 0:
         raise DataError(f"{name} has no features; check that it was saved completely, and --drop")
 
-    needed = [(column, origin) for column in _faulty_features(X, first, numbers)]
-    if label and task != "one-class":
-        needed.append((label.column, label.origin))
-    keep = complete_rows(needed, X.shape[0], options)
+    needed = _faulty_features(replace(matrix, X=X, first_index=first), numbers)
+    needed += [label] if label and task != "one-class" else []
+    keep = complete_rows(needed, X.shape[0], options.missing == "drop")
     X = X if keep.all() else X[keep]
     X = np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X
     names = None if numbers is None else tuple(f"feature {number}" for number in numbers)
@@ -98,15 +94,11 @@ def _as_wide_as(matrix: LabelledMatrix, schema: Schema) -> tuple[Matrix, tuple[s
     X, name, d = matrix.X, matrix.origin.name, schema.n_features
     if isinstance(X, np.ndarray):
         if X.shape[1] != d:
-            raise DataError(
-                f"{name} has {counted(X.shape[1], 'feature')}, but the training data had {d:,}; "
-                "give it the same ones"
-            )
+            fault = f"has {counted(X.shape[1], 'feature')}, but the training data had {d:,}"
+            raise DataError(f"{name} {fault}; give it the same ones")
         return X, ()
     if (shift := matrix.first_index - schema.first_index) < 0:
-        raise DataError(
-            f"{name} numbers its features from 0, but the training data did from 1; save both alike"
-        )
+        raise DataError(f"{name} numbers its features from 0; number them from 1, as in training")
     width = max(d, X.shape[1] + shift)
     X = type(X)((X.data, X.indices + shift, X.indptr), shape=(X.shape[0], width))
     unseen = counted(int(np.count_nonzero(X.indices >= d)), "value")
@@ -117,17 +109,15 @@ def _as_wide_as(matrix: LabelledMatrix, schema: Schema) -> tuple[Matrix, tuple[s
 
 def _feature_numbers(drop: tuple[str, ...], X: Matrix, first: int, name: str) -> tuple[int, ...]:
     last = first + X.shape[1] - 1
-    for wanted in drop:
-        if not (wanted.isdecimal() and first <= int(wanted) <= last):
-            raise DataError(
-                f"{name} has no feature {wanted!r}; --drop takes a number from {first} to {last}"
-            )
+    if bad := [text for text in drop if not (text.isdecimal() and first <= int(text) <= last)]:
+        remedy = f"--drop takes a number from {first} to {last}"
+        raise DataError(f"{name} has no feature {bad[0]!r}; {remedy}")
     return tuple(map(int, drop))
 
 
-def _faulty_features(X: Matrix, first_index: int, numbers: np.ndarray | None) -> list[Column]:
+def _faulty_features(matrix: LabelledMatrix, numbers: np.ndarray | None) -> list[Column]:
     """X's NaNs and infinities, gathered in one column that is named after the first of them."""
-    if isinstance(X, np.ndarray):
+    if isinstance(X := matrix.X, np.ndarray):
         rows, columns = np.nonzero(~np.isfinite(X))
     else:
         entries = np.flatnonzero(~np.isfinite(X.data))
@@ -137,5 +127,5 @@ def _faulty_features(X: Matrix, first_index: int, numbers: np.ndarray | None) ->
     faults = np.zeros(X.shape[0])
     faults[rows] = np.nan
     faults[rows[0]] = X[rows[0], columns[0]]
-    number = first_index + columns[0] if numbers is None else numbers[columns[0]]
-    return [Column(0, f"feature {number}", faults)]
+    number = matrix.first_index + columns[0] if numbers is None else numbers[columns[0]]
+    return [Column(matrix.origin, 0, f"feature {number}", faults)]

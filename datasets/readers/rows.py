@@ -1,41 +1,36 @@
-"""From rows of text cells to a Table: the part that CSV, xlsx and ARFF share."""
+"""From rows of text cells to a Sheet: the part that CSV, xlsx and ARFF share."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, count, islice, repeat
 
 import numpy as np
 
 from svmbench.datasets.dataset import DataError, Floats, Indices, Origin, counted
 from svmbench.datasets.readers import limits
-from svmbench.datasets.readers.columns import ColumnBuilder, Table, no_rows
+from svmbench.datasets.readers.columns import Column, ColumnBuilder
+from svmbench.datasets.readers.contents import Sheet, no_rows
 from svmbench.datasets.readers.header import Layout, Row, extent, is_comment, is_set_off
 from svmbench.datasets.readers.spelling import DecimalMark, decimal_mark
 
 _BATCH_CELLS = 50_000
 _MIN_BATCH_ROWS = 64
 _THREE_DECIMALS = re.compile(r"^ *-?[1-9]\d{0,2}\.\d{3} *$", re.M)
-_NO_THOUSANDS = "if it marks thousands, save the file without thousands separators"
 
 
-class TableBuilder:
-    """`unit` is what messages call a row. `european`: decimal commas would be no surprise."""
+class SheetBuilder:
+    """`european`: decimal commas would be no surprise."""
 
-    def __init__(
-        self, layout: Layout, name: str, unit: str, drop_ragged: bool, european: bool = False
-    ) -> None:
-        self.layout, self.n_rows = layout, 0
-        self.mark: DecimalMark = None
-        self._name, self._unit = name, unit
+    def __init__(self, layout: Layout, name: str, drop_ragged: bool, european: bool = False):
+        self.layout, self._name, self.n_rows = layout, name, 0
         self._drop_ragged, self._european, self._n_ragged = drop_ragged, european, 0
+        self.mark: DecimalMark = None
         self._doubtful_point: re.Match[str] | None = None
         self._numbers: list[Indices] = []
-        self._columns = [
-            ColumnBuilder(j + 1, name, layout.declared[j] if layout.declared else ())
-            for j, name in enumerate(layout.names)
-        ]
+        declared = layout.declared or repeat(())
+        self._columns = list(map(ColumnBuilder, count(1), layout.names, declared))
 
-    def add_rows(self, rows: Iterable[Row]) -> "TableBuilder":
+    def add_rows(self, rows: Iterable[Row]) -> "SheetBuilder":
         even, size = self._even(rows), max(_MIN_BATCH_ROWS, _BATCH_CELLS // len(self._columns))
         while batch := list(islice(even, size)):
             numbers, cells = zip(*batch, strict=True)
@@ -48,9 +43,8 @@ class TableBuilder:
         columns: Sequence[Sequence[str] | Floats],
         row: Callable[[int], list[str]],
     ) -> None:
-        """Columns may have been parsed already, so `row` gives a row as it was written."""
         self.n_rows += len(numbers)
-        limits.check_rows(self._name, self.n_rows)
+        limits.check(self._name, rows=self.n_rows)
         limits.check_memory(self._name, self.n_rows * len(self._columns))
         self._numbers.append(numbers)
         if self.mark is None:
@@ -61,29 +55,28 @@ class TableBuilder:
         for builder, column in zip(self._columns, columns, strict=False):
             builder.add(column, self.mark, row)
 
-    def finish(self) -> Table:
+    def finish(self) -> Sheet:
         if not self.n_rows:
             raise no_rows(self._name)
-        columns = [builder.finish() for builder in self._columns]
-        notes, warnings = self.layout.notes, []
+        origin = Origin(self._name, self.layout.unit, np.concatenate(self._numbers))
+        columns = [builder.finish(origin) for builder in self._columns]
+        notes = self.layout.notes + (("decimal commas",) if self.mark == "," else ())
+        remedy = "if it marks thousands, save the file without thousands separators"
+        doubts = tuple(f"{doubt}; {remedy}" for doubt in islice(self._doubts(columns), 2))
+        return Sheet(origin, columns, notes, doubts, self._n_ragged)
+
+    def _doubts(self, columns: list[Column]) -> Iterator[str]:
         if self._doubtful_point and self.mark != ".":
             cell = self._doubtful_point[0].strip()
-            warnings.append(f"{self._name}: the point in {cell} was read as a decimal point")
-        if self.mark == ",":
-            notes += ("decimal commas",)
-            for column in columns:
-                cells = [cell for cell in column.spellings.values() if "," in cell]
-                if cells and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in cells):
-                    read = "was read as a decimal comma, as in other columns"
-                    warnings.append(f"{self._name}, {column}: the comma in {cells[0]} {read}")
-                    break
-        origin = Origin(self._name, self._unit, np.concatenate(self._numbers))
-        doubts = tuple(f"{warning}; {_NO_THOUSANDS}" for warning in warnings)
-        return Table(origin, columns, notes, doubts, self._n_ragged)
+            yield f"{self._name}: the point in {cell} was read as a decimal point"
+        for column in columns if self.mark == "," else ():
+            cells = [cell for cell in column.spellings.values() if "," in cell]
+            if cells and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in cells):
+                yield f"{self._name}, {column}: the comma in {cells[0]} was read as a decimal comma"
 
     def _even(self, rows: Iterable[Row]) -> Iterator[Row]:
         """The rows of data, each with one cell for each column."""
-        names, width = self.layout.names, len(self.layout.names)
+        names, width, unit = self.layout.names, len(self.layout.names), self.layout.unit
         for number, cells in rows:
             if number < self.layout.start or not (self.layout.declared or extent(cells)):
                 continue
@@ -100,7 +93,7 @@ class TableBuilder:
             else:
                 fault = "is absent" if len(cells) < width else "is extra"
                 raise DataError(
-                    f"{self._name}, {self._unit} {number}: {counted(len(cells), 'cell')} where the "
+                    f"{self._name}, {unit} {number}: {counted(len(cells), 'cell')} where the "
                     f"table has {width} (column {min(len(cells), width) + 1} {fault}); correct the "
-                    f"{self._unit}, or add --missing drop to leave such rows out"
+                    f"{unit}, or add --missing drop to leave such rows out"
                 )

@@ -47,7 +47,7 @@ def decimal_mark(cells: str) -> DecimalMark:
     return "," if comma else None
 
 
-def parse_number(cell: str, mark: DecimalMark) -> float | None:
+def parse_number(cell: str, mark: DecimalMark = None) -> float | None:
     """The cell's value: NaN if it is missing, None if it is a word."""
     # float would misread 2024_01, or 1.234 beside decimal commas.
     if "_" not in cell and not (mark == "," and ("." in cell or cell.endswith(","))):
@@ -59,11 +59,8 @@ def parse_number(cell: str, mark: DecimalMark) -> float | None:
     if _MISSING.fullmatch(text):
         return math.nan
     text = _CURRENCY.sub("", text.replace("−", "-").replace("–", "-"), count=1)
-    sign = 1.0
-    if negative := _NEGATIVE.fullmatch(text):
-        sign, text = -1.0, "".join(negative.groups(""))
-    else:
-        text = text.removeprefix("+")
+    negative = _NEGATIVE.fullmatch(text)
+    sign, text = (-1.0, "".join(negative.groups(""))) if negative else (1.0, text.removeprefix("+"))
     if text.lower() in _CONSTANTS:
         return sign * _CONSTANTS[text.lower()]
     percent = text.endswith("%") and "e" not in text.lower()
@@ -77,12 +74,10 @@ def parse_number(cell: str, mark: DecimalMark) -> float | None:
 
 def kind_of(cell: str) -> Literal["number", "missing", "word"]:
     """What the cell is under either decimal mark."""
-    value = parse_number(cell, ".")
-    if value is None:
-        value = parse_number(cell, ",")
-    if value is None:
-        return "word"
-    return "missing" if math.isnan(value) else "number"
+    for mark in (".", ","):
+        if (value := parse_number(cell, mark)) is not None:
+            return "missing" if math.isnan(value) else "number"
+    return "word"
 
 
 def fold(text: str) -> str:
@@ -95,11 +90,10 @@ def index_of(wanted: str, names: Sequence[str]) -> int | None:
     if wanted in names:
         return names.index(wanted)
     folded, number = fold(wanted), parse_number(wanted, ".")
-    matches = [
-        index
-        for index, name in enumerate(names)
-        if fold(name) == folded or (number is not None and parse_number(name, ".") == number)
-    ]
+    alike = (
+        fold(n) == folded or (number is not None and parse_number(n, ".") == number) for n in names
+    )
+    matches = [index for index, is_alike in enumerate(alike) if is_alike]
     return matches[0] if len(matches) == 1 else None
 
 

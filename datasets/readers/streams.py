@@ -4,7 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -14,26 +14,20 @@ import numpy as np
 from svmbench.datasets.dataset import DataError
 from svmbench.datasets.readers import limits
 
+# For pandas' parser: no header, no guess at what is missing, and one type for a whole column.
+AS_WRITTEN: dict[str, Any] = {"header": None, "na_filter": False, "low_memory": False}
 _CHUNK = 1 << 20
 # Characters in a block. The first is small, since a table's is parsed in Python.
 _FIRST_BLOCK, _BLOCK, _LARGEST_BLOCK = 1 << 18, 1 << 22, 1 << 26
 # What Excel, R and PowerShell write. With more to choose from, Western accents are mistaken.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252", "cp932"]
-# Byte-order marks turn up mid-file when files are joined; DOS ends a file with ^Z.
-_STRAY_MARKS = "\ufeff\x1a"
-_DECOMPRESSORS: dict[bytes, Callable[[Path], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
+_OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
 
 
 def open_bytes(path: Path) -> IO[bytes]:
     """The file's content, decompressed if need be."""
     with path.open("rb") as file:
-        magic = file.read(8)
-    openers = (opener for prefix, opener in _DECOMPRESSORS.items() if magic.startswith(prefix))
-    stream: IO[bytes] = next(openers, lambda path: path.open("rb"))(path)
+        stream: IO[bytes] = _OPENERS.get(file.read(3), open)(path, "rb")
     return stream
 
 
@@ -41,15 +35,15 @@ def checked_size(stream: IO[bytes], name: str, is_rows: bool) -> int:
     """Count the bytes in constant memory, and stop as soon as a limit is passed."""
     n_bytes = n_lines = line_length = 0
     while chunk := stream.read(min(_CHUNK, limits.MAX_LINE_LENGTH)):
-        limits.check_bytes(name, n_bytes := n_bytes + len(chunk))
+        limits.check(name, size=(n_bytes := n_bytes + len(chunk)), rows=n_lines - 1)
         if is_rows:
             ends = [end for end in (chunk.find(b"\n"), chunk.find(b"\r")) if end >= 0]
             line_length += min(ends, default=len(chunk))
-            limits.check_line(f"{name}, line {n_lines + 1}", line_length)
+            limits.check(f"{name}, line {n_lines + 1}", line=line_length)
             if ends:
                 line_length = len(chunk) - 1 - max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
             n_lines += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
-            limits.check_rows(name, n_lines - 1)
+    limits.check_memory(name, n_bytes // 8)
     stream.seek(0)
     return n_bytes
 
@@ -57,7 +51,6 @@ def checked_size(stream: IO[bytes], name: str, is_rows: bool) -> int:
 def open_text(stream: IO[bytes], name: str, is_rows: bool = True) -> IO[str]:
     """The content as text, in the encoding that all of it is in. Read it by way of `blocks`."""
     size = checked_size(stream, name, is_rows)
-    limits.check_memory(name, size // 8)
     content = stream.read(size)
     # Shift-JIS is named twice, because chardet passes it over where it is a small share of a file.
     found = chardet.detect(
@@ -84,9 +77,8 @@ def blocks(text: IO[str], name: str, skip: int = 0) -> Iterator[Block]:
         while block := text.read(size) + text.readline():
             if "\0" in block:
                 raise refusal
-            for mark in _STRAY_MARKS:
-                block = block.replace(mark, "") if mark in block else block
-            block = block.removesuffix("\n")
+            # Byte-order marks turn up mid-file when files are joined; DOS ends a file with ^Z.
+            block = block.replace("\ufeff", "").replace("\x1a", "").removesuffix("\n")
             numbers = range(number, number := number + block.count("\n") + 1)
             yield Block(numbers, block)
             # Each column of a block has a fixed cost, so long lines need large blocks.

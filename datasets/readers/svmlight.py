@@ -7,6 +7,8 @@ import csv
 import io
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 from typing import IO
 
 import numpy as np
@@ -14,9 +16,10 @@ from scipy.sparse import csr_array
 
 from svmbench.datasets.dataset import DataError, Floats, Origin
 from svmbench.datasets.readers import limits
-from svmbench.datasets.readers.columns import ColumnBuilder, LabelledMatrix, no_rows
+from svmbench.datasets.readers.columns import ColumnBuilder
+from svmbench.datasets.readers.contents import LabelledMatrix, no_rows
 from svmbench.datasets.readers.spelling import parse_number, quote
-from svmbench.datasets.readers.streams import blocks
+from svmbench.datasets.readers.streams import AS_WRITTEN, blocks
 
 _SET = r"\d++(?:,\d++)++"
 # The label, the pairs, and a comment or Markdown's fence.
@@ -42,13 +45,11 @@ def read_svmlight(text: IO[str], name: str, skip: int = 0) -> LabelledMatrix:
     numbers, labels, lengths, parts, n_entries = [], [], [0], [], 0
     for block in blocks(text, name, skip):
         found = zip(block.numbers, _LINE.findall(block.text.replace("−", "-")), strict=True)
-        rows = [
-            (number, label, pairs) for number, (label, pairs) in found if label or pairs.strip()
-        ]
+        rows = [(n, label, pairs) for n, (label, pairs) in found if label or pairs.strip()]
         numbers += [number for number, _, _ in rows]
         labels += [label for _, label, _ in rows]
         lengths += (counts := [pairs.count(":") for _, _, pairs in rows])
-        limits.check_rows(name, len(numbers))
+        limits.check(name, rows=len(numbers))
         limits.check_memory(name, 2 * (n_entries := n_entries + sum(counts)))
         parts.append(_entries(rows, sum(counts), name))
     if not numbers:
@@ -61,35 +62,30 @@ def read_svmlight(text: IO[str], name: str, skip: int = 0) -> LabelledMatrix:
     X = csr_array((values, indices - first_index, np.cumsum(lengths, dtype=np.int32)), shape=shape)
     if not X.has_canonical_format:
         X.sort_indices()
-        _refuse_repeats(X, origin, first_index)
+        owners, columns = X.tocoo().coords
+        if len(repeats := np.flatnonzero((np.diff(owners) == 0) & (np.diff(columns) == 0))):
+            fault = f"feature index {columns[repeats[0]] + first_index} is repeated"
+            raise DataError(f"{origin.at(owners[repeats[0]])}: {fault}; keep one of its values")
     X.eliminate_zeros()
     are_sets = any("," in label for label in set(labels))
-    label = ColumnBuilder(0, "the label")
-    label.add([cell or "{}" for cell in labels] if are_sets else labels, None)
-    return LabelledMatrix(origin, X, label.finish(), first_index, are_sets)
+    labels = [cell or "{}" for cell in labels] if are_sets else labels
+    label = ColumnBuilder(0, "the label").add(labels).finish(origin)
+    return LabelledMatrix(origin, X, replace(label, are_sets=are_sets), first_index)
 
 
 def _entries(rows: list[tuple[int, str, str]], count: int, name: str) -> tuple[np.ndarray, Floats]:
     """The indices and the values, read by pandas as a table of two columns."""
     import pandas as pd
 
-    table = "\n".join([pairs for _, _, pairs in rows]).translate(_PAIR_PER_LINE)
-    try:
+    text = "\n".join([pairs for _, _, pairs in rows]).translate(_PAIR_PER_LINE)
+    with suppress(ValueError, OverflowError):
         frame = pd.read_csv(
-            io.BytesIO(table.encode()),
-            sep=":",
-            header=None,
-            quoting=csv.QUOTE_NONE,
-            na_filter=False,
-            low_memory=False,
+            io.BytesIO(text.encode()), sep=":", quoting=csv.QUOTE_NONE, **AS_WRITTEN
         )
         indices, values = (column.to_numpy() for _, column in frame.items())
-        if (len(frame), indices.dtype.kind) == (count, "i") and values.dtype.kind in "if":
-            limits.check_features(name, indices.max())
-            if indices.min() >= 0:
-                return indices.astype(np.int32), values.astype(np.float64)
-    except (ValueError, OverflowError):
-        pass
+        is_numeric = indices.dtype.kind == "i" and values.dtype.kind in "if" and len(frame) == count
+        if is_numeric and 0 <= indices.min() <= indices.max() <= limits.MAX_FEATURE_INDEX:
+            return indices.astype(np.int32), values.astype(np.float64)
     # Something is missing or wrong, and only a walk through the lines can say where.
     entries = [_entry(f"{name}, line {n}", pair) for n, _, pairs in rows for pair in pairs.split()]
     indices, values = np.reshape(entries, (-1, 2)).T
@@ -98,26 +94,11 @@ def _entries(rows: list[tuple[int, str, str]], count: int, name: str) -> tuple[n
 
 def _entry(where: str, pair: str) -> tuple[float, float]:
     if not re.fullmatch(r"\d+:[^:_]+", pair):
-        raise DataError(
-            f"{where}: {quote(pair)} is not index:value; write the line like `1 3:0.5 7:2`, or "
-            "start it with # to skip it"
-        )
+        remedy = "write the line like `1 3:0.5 7:2`, or start it with # to skip it"
+        raise DataError(f"{where}: {quote(pair)} is not index:value; {remedy}")
     index, text = pair.split(":")
-    limits.check_features(where, float(index))
-    if (value := parse_number(text, None)) is None:
-        raise DataError(
-            f"{where}, feature {index}: {quote(text)} is not a number; write it like 0.5, with "
-            "spaces between the features"
-        )
+    limits.check(where, index=float(index))
+    if (value := parse_number(text)) is None:
+        remedy = "write it like 0.5, with spaces between the features"
+        raise DataError(f"{where}, feature {index}: {quote(text)} is not a number; {remedy}")
     return float(index), value
-
-
-def _refuse_repeats(X: csr_array, origin: Origin, first_index: int) -> None:
-    repeats = np.flatnonzero(np.diff(X.indices) == 0) + 1
-    repeats = repeats[np.isin(repeats, X.indptr, invert=True)]
-    if len(repeats):
-        row = np.searchsorted(X.indptr, repeats[0], side="right") - 1
-        raise DataError(
-            f"{origin.at(row)}: feature index {X.indices[repeats[0]] + first_index} is repeated; "
-            "keep one of its values"
-        )

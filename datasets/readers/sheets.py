@@ -1,4 +1,4 @@
-"""From a Table to a Dataset: give each column its role, and stack the features."""
+"""From a Sheet to a Dataset: give each column its role, and stack the features."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,8 +8,6 @@ import numpy as np
 from svmbench.datasets.dataset import (
     DataError,
     Dataset,
-    Floats,
-    Indices,
     Mask,
     ReadOptions,
     Schema,
@@ -19,11 +17,10 @@ from svmbench.datasets.dataset import (
     listing,
 )
 from svmbench.datasets.readers import advice, limits
-from svmbench.datasets.readers.columns import Column, Table, complete_rows
-from svmbench.datasets.readers.labels import LABEL_NAMES, Label, find_label, labelled, named_label
+from svmbench.datasets.readers.columns import Column, complete_rows
+from svmbench.datasets.readers.contents import Sheet
+from svmbench.datasets.readers.label_column import LABEL_NAMES, find_label, labelled, named_label
 from svmbench.datasets.readers.spelling import PLACEHOLDERS, fold, index_of
-
-_ROWS_AT_ONCE = 2_000  # so that the rows being filled stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -38,43 +35,41 @@ class _Roles:
     warnings: Sequence[str] = ()
 
 
-def table_to_dataset(
-    table: Table, label: Label | None, task: Task, options: ReadOptions, schema: Schema | None
+def sheet_to_dataset(
+    sheet: Sheet, label: Column | None, task: Task, options: ReadOptions, schema: Schema | None
 ) -> Dataset:
     """`label` is from a second file."""
-    origin = table.origin
-    roles = _stored(table, schema) if schema else _chosen(table, task, options, label is not None)
-    label = Label(roles.label, origin) if roles.label else label
-    needed = [(column, origin) for column in (*roles.features, roles.weight) if column]
-    if label and task != "one-class":
-        needed.append((label.column, label.origin))
-    keep = complete_rows(needed, len(origin.numbers), options)
+    origin = sheet.origin
+    roles = _stored(sheet, schema) if schema else _chosen(sheet, task, options, label is not None)
+    label = roles.label or label
+    needed = [*roles.features, roles.weight, None if task == "one-class" else label]
+    keep = complete_rows(list(filter(None, needed)), len(origin.numbers), options.missing == "drop")
 
-    warnings, encoded = [*table.warnings, *roles.warnings], {}
+    warnings, encoded = [*sheet.warnings, *roles.warnings], {}
     for column, known in roles.categories.items():
         names, codes = column.take(keep).categories()
-        places = [index_of(name, known) for name in names] if known else []
-        if unseen := [name for name, place in zip(names, places, strict=False) if place is None]:
-            warnings.append(
-                f"{origin.name}, {column}: {listing(unseen, 4)} did not occur in the training "
-                "data, and so counts as none of its categories"
-            )
         if known:
+            places = [index_of(name, known) for name in names]
             codes = np.array([-1 if place is None else place for place in places])[codes]
+            if unseen := [names[i] for i, place in enumerate(places) if place is None]:
+                warnings.append(
+                    f"{origin.name}, {column}: {listing(unseen, 4)} did not occur in the training "
+                    "data, and so counts as none of its categories"
+                )
         encoded[column] = (known or names, codes)
-    X, feature_names = _stack(roles.features, encoded, keep, origin.name)
+    X, feature_names = _stack(roles, encoded, keep, origin.name)
 
-    notes = [*table.notes, *([f"weights are {roles.weight}"] if roles.weight else [])]
+    notes = [*sheet.notes, *([f"weights are {roles.weight}"] if roles.weight else [])]
     notes += [f"left out {listing(roles.dropped, 4)}"] if roles.dropped else []
     features = {column.position: encoded.get(column, ((),))[0] for column in roles.features}
     columns = tuple(
         SourceColumn(column.name, "feature", features[column.position])
         if column.position in features
         else SourceColumn(column.name, "label" if column is roles.label else "unused")
-        for column in table.without(())
+        for column in sheet.without(())
     )
     return replace(
-        labelled(origin.name, X, label, keep, task, notes, table.n_ragged),
+        labelled(origin.name, X, label, keep, task, notes, sheet.n_ragged),
         feature_names=feature_names,
         warnings=tuple(warnings),
         sample_weight=roles.weight.numbers[keep] if roles.weight else None,
@@ -82,31 +77,30 @@ def table_to_dataset(
     )
 
 
-def _chosen(table: Table, task: Task, options: ReadOptions, has_labels: bool) -> _Roles:
+def _chosen(sheet: Sheet, task: Task, options: ReadOptions, has_labels: bool) -> _Roles:
     """The roles that the options give, and the likely ones for the other columns."""
-    name = table.origin.name
-    has_column_all = any(fold(column.name) == "all" for column in table.columns)
+    name = sheet.origin.name
+    has_column_all = any(fold(column.name) == "all" for column in sheet.columns)
     named = [wanted for wanted in options.one_hot if fold(wanted) != "all" or has_column_all]
-    one_hot = list(dict.fromkeys(table.find(wanted, "--one-hot") for wanted in named))
-    dropped = list(dict.fromkeys(table.find(wanted, "--drop") for wanted in options.drop))
-    label = None if options.label is None or has_labels else table.find(options.label, "--label")
-    weight = None if options.weight is None else table.find(options.weight, "--weight")
+    one_hot = list(dict.fromkeys(sheet.find(wanted, "--one-hot") for wanted in named))
+    dropped = list(dict.fromkeys(sheet.find(wanted, "--drop") for wanted in options.drop))
+    label = None if options.label is None or has_labels else sheet.find(options.label, "--label")
+    weight = None if options.weight is None else sheet.find(options.weight, "--weight")
     chosen = [column for column in (*dropped, *one_hot, label, weight) if column]
     if twice := [column for column in chosen if chosen.count(column) > 1]:
-        raise DataError(
-            f"{name}: give {twice[0]} to only one of --label, --weight, --drop and --one-hot"
-        )
+        flags = "--label, --weight, --drop and --one-hot"
+        raise DataError(f"{name}: give {twice[0]} to only one of {flags}")
 
-    dropped += [column for column in table.index_columns if column not in chosen]
-    columns = [column for column in table.without(dropped) if column is not weight]
+    dropped += [column for column in sheet.index_columns if column not in chosen]
+    columns = [column for column in sheet.without(dropped) if column is not weight]
     guessed = label is None and not has_labels
     free = [column for column in columns if column not in one_hot]
     # An empty column is a feature to drop, unless the labels should be in it.
     suspects = [c for c in free if c is free[-1] or fold(c.name) in LABEL_NAMES] if guessed else []
-    advice.refuse_empty(table, [label] if label and task != "one-class" else suspects)
+    advice.refuse_empty(sheet, [label] if label and task != "one-class" else suspects)
     if guessed and free and len(columns) > 1:
         hint = options.classes[0] if options.classes else options.positive
-        label = find_label(table, [c for c in free if not c.is_missing.all()], task, hint)
+        label = find_label(sheet, [c for c in free if not c.is_missing.all()], task, hint)
     features = [column for column in columns if column is not label]
     if not features or not (label or has_labels or task == "one-class"):
         raise DataError(
@@ -114,29 +108,31 @@ def _chosen(table: Table, task: Task, options: ReadOptions, has_labels: bool) ->
             "label; separate the cells with commas, semicolons, tabs or spaces, and check --drop"
         )
 
-    warnings = advice.id_warnings(table, [c for c in features if c not in one_hot])
-    warnings += advice.total_warnings(table)
+    warnings = list(advice.data_doubts(sheet, [c for c in features if c not in one_hot]))
     if guessed and not (label and label.name):
-        warnings += advice.label_doubts(table, label, features, task)
+        warnings += advice.label_doubts(sheet, label, features, task)
     features = [column if column in one_hot else _as_numbers(column) for column in features]
     if len(named) < len(options.one_hot):
         found = [c for c in features if c not in one_hot and advice.is_categorical(c)]
-        warnings += advice.category_doubts(table, found)
+        warnings += advice.category_doubts(sheet, found)
         one_hot += found
-    advice.require_numbers(table, features, one_hot, label, options)
-    if weight:
-        advice.require_weights(table, weight := _as_numbers(weight))
+    others = [*one_hot, label] if label and task != "one-class" else one_hot
+    advice.require_numbers(sheet, [c for c in features if c not in one_hot], others, options)
+    weight = weight and _as_numbers(weight)
+    if weight and (bad := weight.is_word | (weight.numbers < 0)).any():
+        remedy = "correct it, or give --weight another column"
+        raise DataError(f"{weight.at(bad.argmax())}: a weight is a number from 0 up; {remedy}")
     return _Roles(features, dict.fromkeys(one_hot, ()), label, weight, dropped, warnings)
 
 
-def _stored(table: Table, schema: Schema) -> _Roles:
+def _stored(sheet: Sheet, schema: Schema) -> _Roles:
     """The schema's roles: by name if both sides have names, and otherwise by position."""
-    name, wanted, columns = table.origin.name, list(schema.columns), table.without(())
+    name, wanted, columns = sheet.origin.name, list(schema.columns), sheet.without(())
     if not wanted:
-        columns = table.without(table.index_columns)
+        columns = sheet.without(sheet.index_columns)
         numbers = range(schema.first_index, schema.first_index + schema.n_features)
         wanted = [SourceColumn("", "unused" if j in schema.dropped else "feature") for j in numbers]
-        if (label := named_label(table, columns)) or len(columns) > len(wanted):
+        if (label := named_label(sheet, columns)) or len(columns) > len(wanted):
             label = label or columns[-1]
             columns = [*(column for column in columns if column is not label), label]
             wanted.append(SourceColumn("", "label"))
@@ -144,7 +140,7 @@ def _stored(table: Table, schema: Schema) -> _Roles:
     features = [source for source in wanted if source.role == "feature"]
     same_names = [column.name for column in columns] == [source.name for source in wanted]
     if all(s.name for s in features) and any(c.name for c in columns) and not same_names:
-        pairs = [(source, table.named(source.name)) for source in wanted if source.role != "unused"]
+        pairs = [(source, sheet.named(source.name)) for source in wanted if source.role != "unused"]
         if absent := [s.name for s, found in pairs if s.role == "feature" and len(found) != 1]:
             raise DataError(
                 f"{name} needs one column for each feature of the training data, but has none or "
@@ -163,15 +159,11 @@ def _stored(table: Table, schema: Schema) -> _Roles:
 
     labels = [c for c, s in matched.items() if s.role == "label" and not c.is_missing.all()]
     categories = {c: s.categories for c, s in matched.items() if s.categories}
-    found = [
-        c if s.categories else _as_numbers(c) for c, s in matched.items() if s.role == "feature"
-    ]
-    for column in found:
-        if column.words is not None and column not in categories:
-            raise DataError(
-                f"{advice.first_word(table, column)} is not a number, as this column's values "
-                "were in the training data; correct it"
-            )
+    found = [column for column, source in matched.items() if source.role == "feature"]
+    found = [column if column in categories else _as_numbers(column) for column in found]
+    if worded := [column for column in found if column.vocabulary and column not in categories]:
+        fault = "is not a number, as this column's values were in the training data"
+        raise DataError(f"{worded[0].at_first_word()} {fault}; correct it")
     return _Roles(found, categories, labels[0] if labels else None)
 
 
@@ -179,33 +171,21 @@ def _as_numbers(column: Column) -> Column:
     """The column, with dashes and the like as missing values if they are its only words."""
     if column.words is None or column.declared or not np.isfinite(column.numbers).any():
         return column
-    placeholders = all(fold(word) in PLACEHOLDERS for word in set(column.words) - {""})
+    placeholders = all(fold(word) in PLACEHOLDERS for word in column.vocabulary)
     return replace(column, words=None) if placeholders else column
 
 
 def _stack(
-    features: list[Column],
-    encoded: dict[Column, tuple[tuple[str, ...], Indices]],
-    keep: Mask,
-    name: str,
-) -> tuple[Floats, tuple[str, ...]]:
+    roles: _Roles, encoded: dict[Column, tuple[tuple[str, ...], np.ndarray]], keep: Mask, name: str
+) -> tuple[np.ndarray, tuple[str, ...]]:
     """X and the names of its columns. Each encoded column becomes a 0/1 column per value."""
     names: list[str] = []
-    starts = []
-    for column in features:
+    for column in roles.features:
         title = column.name or f"column {column.position}"
-        starts.append(len(names))
         names += [f"{title}={v}" for v in encoded[column][0]] if column in encoded else [title]
     n, d = int(keep.sum()), len(names)
     limits.check_memory(f"{name} at {n:,} × {d:,}", n * d, "--drop columns, or save fewer rows")
-    X, numeric = np.zeros((n, d)), []
-    for column, start in zip(features, starts, strict=True):
-        if column in encoded:
-            rows = np.flatnonzero((codes := encoded[column][1]) >= 0)
-            X[rows, start + codes[rows]] = 1.0
-        else:
-            numeric.append((start, column.numbers if n == len(keep) else column.numbers[keep]))
-    for first in range(0, n, _ROWS_AT_ONCE):
-        for start, numbers in numeric:
-            X[first : first + _ROWS_AT_ONCE, start] = numbers[first : first + _ROWS_AT_ONCE]
-    return X, tuple(names)
+    parts = {c: codes[:, None] == np.arange(len(values)) for c, (values, codes) in encoded.items()}
+    rows = slice(None) if n == len(keep) else keep  # A slice copies nothing.
+    blocks = [parts[c] if c in parts else c.numbers[rows, None] for c in roles.features]
+    return np.hstack(blocks, dtype=np.float64), tuple(names)

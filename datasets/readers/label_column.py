@@ -1,0 +1,144 @@
+"""Which column holds the labels. It hands them on as they were written."""
+
+import numpy as np
+
+from svmbench.datasets.dataset import (
+    DataError,
+    Dataset,
+    Labels,
+    Mask,
+    Matrix,
+    Task,
+    counted,
+    listing,
+    summarise,
+)
+from svmbench.datasets.readers.columns import Column
+from svmbench.datasets.readers.contents import LabelledMatrix, Sheet
+from svmbench.datasets.readers.spelling import fold, index_of
+
+LABEL_NAMES = ("label", "class", "target")
+# Too weak to choose a column by (y is also a coordinate), but enough to cast doubt on another.
+_SUGGESTIVE_NAMES = ("y", "labels", "classes", "outcome", "response", "diagnosis", "species")
+_MOST_CLASSES = 26
+
+
+def named_label(sheet: Sheet, columns: list[Column]) -> Column | None:
+    for name in LABEL_NAMES:
+        if named := [column for column in columns if fold(column.name) == name]:
+            return _only(sheet, named)
+    return None
+
+
+def find_label(sheet: Sheet, columns: list[Column], task: Task, hint: str | None) -> Column | None:
+    """The label: by name, else by position and number of values. `hint` is one of its values."""
+    if (named := named_label(sheet, columns)) or task == "one-class":
+        return named
+    last = columns[-1]
+    if task == "regression":
+        return last
+    if last.n_distinct == 2:
+        return _only(sheet, [*(c for c in columns[:-1] if _outranks(c, last)), last])
+
+    two_valued = [column for column in columns if column.n_distinct == 2]
+    candidates = two_valued + [c for c in columns if _could_be_classes(c, c in (columns[0], last))]
+    holders = [c for c in candidates if hint and index_of(hint, c.categories()[0]) is not None]
+    if len(holders) == 1 and (holders[0] is last or holders[0].is_text):
+        return holders[0]
+    # A last column with one value may be the label of a file that holds only one class.
+    candidates += [last] if last.n_distinct == 1 else []
+    if two_valued or last in candidates:
+        return _only(sheet, candidates) if two_valued else last
+    example = f" (such as {sheet.option('--label', candidates[0])})" if candidates else ""
+    raise DataError(
+        f"{sheet.origin.name}: no column is named label, class or target, or has just two values; "
+        f"name the label with --label COL{example}, or add --task regression to predict {last}"
+    )
+
+
+def _outranks(column: Column, last: Column) -> bool:
+    """Whether `column` could as well be the label as the two-valued last column."""
+    if fold(last.name) in _SUGGESTIVE_NAMES and fold(last.name) != "y":
+        return fold(column.name) in _SUGGESTIVE_NAMES and column.n_distinct == 2
+    if fold(column.name) in _SUGGESTIVE_NAMES:
+        return column.n_distinct == 2 or (not last.is_text and _could_be_classes(column, False))
+    return column.position == 1 and _is_signs(column) and not (last.is_text or _is_signs(last))
+
+
+def _is_signs(column: Column) -> bool:
+    return column.n_distinct == 2 and bool(np.all(np.abs(column.numbers[~column.is_missing]) == 1))
+
+
+def _could_be_classes(column: Column, at_edge: bool) -> bool:
+    """Whether the column could hold three or more classes. Labels seldom stand mid-table."""
+    n, distinct = len(column.numbers), column.n_distinct
+    if column.is_text:
+        return 2 < distinct <= _MOST_CLASSES and (distinct < n or n == 3)
+    return 2 < distinct <= min(12 if at_edge else 4, 0.75 * n) and column.is_whole
+
+
+def _only(sheet: Sheet, candidates: list[Column]) -> Column:
+    """The one candidate. Among several, the user must choose."""
+    if len(candidates) == 1:
+        return candidates[0]
+    candidates = sorted(candidates, key=lambda column: column.position)
+    choices = " or ".join(sheet.option("--label", c) for c in candidates[:3] + candidates[3:][-1:])
+    doubt = f"the label could be any of {listing(candidates, 4)}"
+    raise DataError(f"{sheet.origin.name}: {doubt}; choose with {choices}")
+
+
+def label_from(
+    second: Sheet | LabelledMatrix, rows: Sheet | LabelledMatrix, wanted: str | None
+) -> Column:
+    """The labels that the file `second` holds for the file `rows`, in the same order."""
+    origin, n = second.origin, len(rows.origin.numbers)
+    if len(origin.numbers) != n:
+        raise DataError(
+            f"{origin.name} has {counted(len(origin.numbers), 'row')}, but {rows.origin.name} has "
+            f"{n:,}; give --labels a file with one label for each row, each on its own line"
+        )
+    if isinstance(second, LabelledMatrix):
+        if second.label is None:
+            raise DataError(f"{origin.name} holds no vector of labels; save them alone, or as y")
+        return second.label
+    columns = second.without(second.index_columns) or second.columns
+    label = second.find(wanted, "--label") if wanted else named_label(second, columns)
+    label = label or _only(second, columns)
+    # An id that both files have would show that they are sorted differently.
+    ids = {c.name: c for c in reversed(second.columns) if c is not label and c.n_distinct == n}
+    for ours in rows.columns if isinstance(rows, Sheet) else ():
+        if (theirs := ids.get(ours.name)) and ours.n_distinct == n:
+            (names, codes), (their_names, their_codes) = ours.categories(), theirs.categories()
+            if names == their_names and (differs := codes != their_codes).any():
+                fault = f"the rows are not in the order of {rows.origin.name}"
+                raise DataError(f"{theirs.at(differs.argmax())}: {fault}; sort both files by it")
+    return label
+
+
+def labelled(
+    name: str,
+    X: Matrix,
+    label: Column | None,
+    keep: Mask,
+    task: Task,
+    notes: list[str],
+    lost: int = 0,
+) -> Dataset:
+    """X, which has only the rows in `keep`, with their labels. `lost` rows were dropped earlier."""
+    y, labels = None, None
+    if label := label and label.take(keep):
+        title = f"{label}" if label.origin.name == name else f"{label} of {label.origin.name}"
+        if task == "one-class":
+            notes = [f"{title} left out", *notes]
+        elif label.position or label.origin.name != name:
+            notes = [f"{'target' if task == 'regression' else 'label'} is {title}", *notes]
+        if task == "classification":
+            kinds = (bool(label.position), not label.vocabulary, label.are_sets)
+            labels = Labels(*label.categories(), label.origin, str(label), *kinds)
+        elif task == "regression" and label.vocabulary:
+            remedy = "correct it, choose another --label, or leave out --task regression"
+            raise DataError(f"{label.at_first_word()} is not a number to predict; {remedy}")
+        y = label.numbers if task == "regression" else None
+    if n_dropped := int(np.count_nonzero(~keep)) + lost:
+        notes = [*notes, f"dropped {counted(n_dropped, 'incomplete row')}"]
+    return Dataset(name, X, y, summary=summarise(name, X, *notes), labels=labels)
