@@ -41,6 +41,8 @@ class Record:
 
     # The request.
     solver: str
+    solver_label: str | None = None  # what the study has reports call it
+    is_baseline: bool = False
     formulation: str | None = None
     role: str | None = None
     solver_note: str = ""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,6 +66,11 @@ def run_into(
             from svmbench._harness.cluster import run_on_cluster
 
             run_on_cluster(client, series, save, plan, study.memory_limit_mb, progress)
+    # These bear on the report alone, so changing them measures nothing again.
+    store.update(
+        replace(r, solver_label=study.labels.get(r.solver), is_baseline=r.solver == study.baseline)
+        for r in store.records.values()
+    )
     return {cell: store.records[name] for cell, name in plan.cell_ids.items()}
 
 

@@ -34,6 +34,8 @@ class Study:
     description: str = ""
     memory_limit_mb: float | None = None
     built_in: bool = False  # then what this machine lacks is skipped with a notice
+    baseline: str | None = None  # of the speed-ups; this and the keys below are shown names
+    labels: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

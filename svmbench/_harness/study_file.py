@@ -4,6 +4,7 @@ import difflib
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -13,7 +14,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from svmbench._harness.study import TARGETS, Grid, Study
 from svmbench._problem import Gaussian, InputError, Settings, Task
 from svmbench._recipe import Recipe
-from svmbench._registry import resolved, solver_names
+from svmbench._registry import resolved, shown_name, solver_names
 from svmbench.datasets import ReadOptions, Scale
 from svmbench.datasets.dataset import split_classes
 
@@ -41,6 +42,8 @@ class _Header(BaseModel):
     format_version: Count = FORMAT_VERSION
     description: str = ""
     memory_limit: Finite | None = None
+    baseline: str | None = None
+    names: dict[str, Annotated[str, Field(min_length=1)]] = {}
     grid: Values[dict[str, Any]] = [{}]
 
 
@@ -107,7 +110,21 @@ def read_study(path: Path) -> Study:
         place = f"{path.name}, grid {number}" if "grid" in table else path.name
         _refuse_unknown_keys(own, _GridKeys.model_fields, place)
         grids.append(_grid(_validate(_GridKeys, table | own, place), path.parent, place))
-    return Study(tuple(grids), header.description, header.memory_limit)
+    study = Study(tuple(grids), header.description, header.memory_limit)
+    return _with_names(study, header, path.name)
+
+
+def _with_names(study: Study, header: _Header, place: str) -> Study:
+    entered = list(dict.fromkeys(shown_name(s) for grid in study.grids for s in grid.solvers))
+    baseline = header.baseline and shown_name(header.baseline)
+    labels = {shown_name(solver): label for solver, label in header.names.items()}
+    for key, solver in [("baseline", baseline), *(("names", solver) for solver in labels)]:
+        if solver and solver.partition(" from ")[0] not in entered:
+            raise InputError(f"{place}: {key} has {solver!r}; choose from {', '.join(entered)}")
+    called = list(({solver: solver for solver in entered} | labels).values())
+    if twice := next((label for label in called if called.count(label) > 1), None):
+        raise InputError(f"{place}: names calls two solvers {twice!r}; give each its own")
+    return replace(study, baseline=baseline, labels=labels)
 
 
 def _grid(keys: _GridKeys, folder: Path, place: str) -> Grid:

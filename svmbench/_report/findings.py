@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from svmbench._records import Record
 from svmbench._report import text
@@ -90,28 +90,26 @@ def _who_wins(results: Results, arena: Arena) -> str:
 
 def _primal_or_dual(arena: Arena) -> Iterator[str]:
     """The best primal against the best dual solver, and then the two general-purpose QPs."""
-    by_formulation = _duels(arena.races, "formulation", "primal", "dual")
+    by_formulation = _duels(arena.races, lambda _: True)
     if not by_formulation:
         return
     sentence = (
         f"Primal or dual, on {arena.problems} at {text.target(arena.tol)}: "
         f"{_score(by_formulation, 'the best primal solver', 'the best dual solver')}"
     )
-    by_solver = _duels(arena.races, "solver", "primal-qp", "dual-qp")
-    if by_solver and any(len(race.cells) > 2 for race in arena.races):
-        sentence += f". Given to a general QP solver, {_score(by_solver, 'primal-qp', 'dual-qp')}"
+    general = _duels(arena.races, lambda record: record.role == "general")
+    if general and any(len(race.cells) > 2 for race in arena.races):
+        sentence += f". Given to a general QP solver, {_score(general, 'the primal', 'the dual')}"
     yield sentence + "."
 
 
-def _duels(
-    races: Sequence[Race], field: str, primal: str, dual: str
-) -> list[tuple[Instance, bool]]:
+def _duels(races: Sequence[Race], enters: Callable[[Record], bool]) -> list[tuple[Instance, bool]]:
     """Each instance that both sides entered and either certified, and whether the dual side won."""
     duels = []
     for race in races:
-        sides = grouped(race.cells.values(), lambda record: getattr(record, field))
-        if primal in sides and dual in sides:
-            times = [min(map(certified_time, sides[side])) for side in (primal, dual)]
+        sides = grouped(filter(enters, race.cells.values()), lambda record: record.formulation)
+        if "primal" in sides and "dual" in sides:
+            times = [min(map(certified_time, sides[side])) for side in ("primal", "dual")]
             if min(times) < math.inf:
                 duels.append((race.instance, times[1] < times[0]))
     return duels

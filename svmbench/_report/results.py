@@ -1,6 +1,7 @@
 """The records, arranged by problem. Times meet only inside one Instance or one Arena."""
 
 import math
+import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -9,13 +10,13 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from svmbench._records import Record, from_line, to_line
+from svmbench._registry import DEFAULT_SOLVER, declared
 from svmbench._report import text
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
-OWN_SOLVERS = ("primal-qp", "dual-qp", "smo", "subgradient", "interior-point")
-PEERS = ("libsvm", "liblinear", "intelex")
+_ROLES = ("ours", "general", "peer")
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -26,8 +27,19 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
 
 
 def in_order(solvers: Iterable[str]) -> list[str]:
-    known = OWN_SOLVERS + PEERS
-    return sorted(set(solvers), key=lambda s: (known.index(s) if s in known else len(known), s))
+    """The default, our other solvers, the libraries, and then users' own."""
+
+    def place(solver: str) -> tuple[int, bool, str]:
+        spelt = declared(_base_name(solver))
+        rank = _ROLES.index(spelt.get("role", "ours")) if spelt else len(_ROLES)
+        return rank, solver != DEFAULT_SOLVER, solver
+
+    return sorted(set(solvers), key=place)
+
+
+def _base_name(solver: str) -> str:
+    """Without its options or its warm start."""
+    return re.split(r"[\[ ]", solver)[0]
 
 
 def certified_time(record: Record | None) -> float:
@@ -203,12 +215,18 @@ class Results:
         # As stored, where infinity is None, so that a run and `svmbench report` say the same.
         records = [from_line(to_line(record)) for record in records]
         records.sort(key=lambda record: record.time_limit or math.inf)
+        labels = {record.solver: record.solver_label for record in records if record.solver_label}
+        # What each is called here, and its own name. The report knows it by the first alone.
+        self.names = {labels.get(name, name): name for name in in_order(r.solver for r in records)}
+        self.default = labels.get(DEFAULT_SOLVER, DEFAULT_SOLVER)
+        records = [_as_reported(record, labels) for record in records]
         latest = {
             (r.problem_id, r.hardware, r.threads, r.solver, r.tol, r.as_shipped): r for r in records
         }
-        self.solvers = in_order(record.solver for record in records)
+        self.solvers = list(self.names)
         self.records = sorted(latest.values(), key=lambda r: (self.solvers.index(r.solver), -r.tol))
         self.formulations = {r.solver: r.formulation for r in self.records if r.formulation}
+        self.has_baseline = any(record.is_baseline for record in records)
         self.machines = sorted({record.hardware for record in records})
         self.instances = self._instances()
         # One instance of each problem, for what does not depend on the clock.
@@ -228,6 +246,10 @@ class Results:
         )
         arenas = [Arena(*key, races) for key, races in pools.items()]
         return sorted(arenas, key=lambda a: (a.setup.label, a.kernel != "linear", a.kernel, -a.tol))
+
+    def is_users_own(self, solver: str) -> bool:
+        """A plug-in, or a variant of a built-in solver."""
+        return not declared(self.names[solver])
 
     def described(self, solver: str) -> str:
         """'smo (dual)'."""
@@ -283,6 +305,18 @@ class Results:
             ]
             setups[hardware, threads] = Setup(hardware, threads, ", ".join(filter(None, parts)))
         return setups
+
+
+def _as_reported(record: Record, labels: dict[str, str]) -> Record:
+    """Under the study's labels, and with the role that older records lack."""
+    reference = record.reference_solver
+    return replace(
+        record,
+        solver=labels.get(record.solver, record.solver),
+        reference_solver=reference and labels.get(reference, reference),
+        distances={labels.get(name, name): value for name, value in record.distances.items()},
+        role=record.role or declared(_base_name(record.solver)).get("role", "ours"),
+    )
 
 
 def main_target(races: Iterable[Race]) -> float:

@@ -11,7 +11,7 @@ def test_each_set_and_the_geometric_mean_with_memory():
     records += [cell("libsvm", 8.0, dataset="b")]
     a, b, mean = rows_of(records, "speedups")
     assert [row["speed-up"] for row in (a, b, mean)] == ["2.0×", "8.0×", "4.0×"]
-    assert (a["our MiB"], a["peer's MiB"], mean["problem"]) == ("12", "210", "geometric mean")
+    assert (a["MiB"], a["baseline's MiB"], mean["problem"]) == ("12", "210", "geometric mean")
 
 
 def test_a_peer_that_never_certified_gives_its_best_gap_and_no_ratio():
@@ -24,32 +24,63 @@ def test_a_peer_that_never_certified_gives_its_best_gap_and_no_ratio():
         cell("libsvm", 7.0, dataset="d", tol=1e-2),
     ]
     _, *missed, mean = rows_of(records, "speedups")
-    assert [(row["speed-up"], row["peer's time"]) for row in missed] == [
+    assert [(row["speed-up"], row["baseline's time"]) for row in missed] == [
         ("no ratio", "missed: gap 2.0e-6 in 50 s"),
         ("no ratio", "timed out at 20 s"),
         ("no ratio", "timed out: gap 5.0e-3 in 7.0 s"),
     ]
     assert (mean["problem"], mean["speed-up"]) == ("geometric mean, 1 of 4", "3.0×")
     (summary,) = rows_of(records, "speedup-summary")
-    assert (summary["mean"], summary["peer missed"]) == ("3.0×", "3")
+    assert (summary["mean"], summary["baseline missed"]) == ("3.0×", "3")
 
 
 def test_a_search_that_found_nothing_gives_its_gap_and_no_time():
     nearest = cell("libsvm", status="time_limit", relative_gap=2e-6)
     (row,) = rows_of([cell("smo"), replace(nearest, seconds=None, repeats=0)], "speedups")
-    assert row["peer's time"] == "timed out: gap 2.0e-6 in the search"
+    assert row["baseline's time"] == "timed out: gap 2.0e-6 in the search"
 
 
-def test_our_fastest_is_the_fastest_that_was_certified():
-    records = [
-        cell("subgradient", 0.1, tol=1e-4, status="inaccurate"),
-        cell("mine.py", 0.1, tol=1e-4),
-        cell("smo", 4.0, tol=1e-4),
-        cell("interior-point", 2.0, tol=1e-4),
-        cell("liblinear", 1.0, tol=1e-4),
-    ]
-    (row,) = rows_of(records, "speedups")
-    assert (row["ours"], row["speed-up"]) == ("interior-point", "0.50×")
+def ratios(records):
+    return {row["group"].split(": ")[1]: row["speed-up"] for row in rows_of(records, "speedups")}
+
+
+def test_the_default_stands_for_our_solvers_even_where_another_is_faster():
+    ours, peer = [cell("smo", 1.0), cell("interior-point", 2.0)], cell("liblinear", 8.0)
+    assert ratios([*ours, peer, cell("auto", 4.0)]) == {"auto / liblinear": "2.0×"}
+    assert ratios([*ours, peer]) == {
+        "interior-point / liblinear": "4.0×",
+        "smo / liblinear": "8.0×",
+    }
+
+
+def test_plug_ins_and_variants_meet_every_built_in_solver():
+    records = [cell("smo", 2.0), cell("mine.py", 1.0), cell("smo[momentum=False]", 4.0)]
+    records.append(cell("wrapper.py", 8.0, role="peer"))
+    assert ratios(records) == {
+        "smo / wrapper.py": "4.0×",
+        "smo[momentum=False] / smo": "0.50×",
+        "smo[momentum=False] / wrapper.py": "2.0×",
+        "mine.py / smo": "2.0×",
+        "mine.py / wrapper.py": "8.0×",
+    }
+
+
+def test_a_study_names_the_baseline_and_the_labels(tmp_path, svmbench_command):
+    study, out = tmp_path / "study.toml", tmp_path / "out"
+    grid = "datasets = 'iris'\ntargets = 1e-4\nsolvers = ['smo', 'interior-point']\n"
+    for label in ("First", "Ours & co"):
+        study.write_text(f"{grid}baseline = 'smo'\nnames = {{interior-point = '{label}'}}")
+        ran = svmbench_command("run", "--suite", study, "--out", out)
+    assert "reusing all" in ran.err
+    assert r"Ours \& co / smo" in (out / "tables" / "speedups.tex").read_text()
+    assert "interior-point" not in (out / "tables" / "agreement-matrix.csv").read_text()
+
+    for line, cause in (
+        ("baseline = 'libsvm'", "choose from smo"),
+        ("names.smo = 'interior-point'", "two"),
+    ):
+        study.write_text(grid + line)
+        assert cause in svmbench_command("run", "--suite", study, "--out", out).err
 
 
 def test_two_threads_are_set_against_one_on_the_same_machine_only():
@@ -63,9 +94,9 @@ def test_the_large_suite_prints_its_ratios_and_every_cell_s_memory(printed):
     million = {"n_samples": 10**6}
     records = [
         cell("interior-point", 2.0, tol=1e-8, **million),
-        cell("liblinear", 24.0, tol=1e-4, **million),
+        cell("liblinear", 24.0, tol=1e-8, **million),
         cell("smo", dataset="sparse", n_samples=10**5, peak_memory_mb=4321.0),
     ]
     output = printed(records)
-    assert "gap 1e-8 (liblinear: 1e-4): our fastest / liblinear" in output
+    assert "gap 1e-8: interior-point / liblinear" in output
     assert "12×" in output and "4,321" in output

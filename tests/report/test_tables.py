@@ -36,7 +36,7 @@ def test_a_failure_is_charged_the_limit_and_never_wins(failure):
     assert list(table) == ["smo", "dual-qp"]
     assert (table["dual-qp"].mean_seconds, table["dual-qp"].wins) == (pytest.approx(LIMIT), 0)
     assert slowdowns(Results(records).arenas[0], "dual-qp") == [math.inf]
-    shown = rows_of(records, "overview")[0]["time to 1e-6"]
+    shown = rows_of(records, "overview")[1]["time to 1e-6"]
     assert shown in ("inaccurate", "timed out", "error", "not tried")
 
 
@@ -106,7 +106,7 @@ def test_the_matrix_holds_the_worst_distance_between_certified_answers():
     for n, distance, status in ((1, 1e-4, "certified"), (2, 3e-3, "certified"), (3, 9, "error")):
         records.append(cell("smo", n_samples=n, distances={"dual-qp": distance}))
         records.append(cell("dual-qp", n_samples=n, distances={"smo": distance}, status=status))
-    dual_qp, smo = rows_of(records, "agreement-matrix")
+    smo, dual_qp = rows_of(records, "agreement-matrix")
     assert (dual_qp["smo"], smo["dual-qp"], smo["smo"]) == ("3.0e-3", "3.0e-3", "")
 
 

@@ -4,8 +4,9 @@ import textwrap
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from svmbench._registry import solver_names
 from svmbench._report import text
-from svmbench._report.results import Results
+from svmbench._report.results import Results, in_order
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,29 +24,22 @@ class Look:
     marker: str
 
 
-# Okabe and Ito's colour-blind-safe palette: warm for the primal solvers, blue for our dual ones.
-_BUILT_IN = {
-    "primal-qp": Look("#E69F00", "s"),
-    "dual-qp": Look("#56B4E9", "D"),
-    "smo": Look("#0072B2", "o"),
-    "subgradient": Look("#D55E00", "v"),
-    "interior-point": Look("#009E73", "^"),
-    "libsvm": Look("#CC79A7", "p"),
-    "liblinear": Look("#000000", "<"),
-    "intelex": Look("#999999", ">"),
-}
-# From Paul Tol's muted scheme, for users' solvers. Five colours and four markers give 20 looks.
-_SPARE_COLOURS = ("#882255", "#332288", "#999933", "#117733", "#AA4499")
-_SPARE_MARKERS = ("P", "h", "d", "8")
+# Okabe and Ito's colour-blind-safe palette, and then Paul Tol's muted scheme.
+_COLOURS = (
+    *("#000000", "#56B4E9", "#009E73", "#D55E00", "#0072B2", "#E69F00", "#CC79A7", "#999999"),
+    *("#882255", "#332288", "#999933", "#117733", "#AA4499", "#44AA99", "#CC6677", "#DDCC77"),
+)
+_MARKERS = "oD^vs<>pPhd"  # eleven, so that a colour comes round again with another marker
 
 
 def looks(results: Results) -> dict[str, Look]:
-    others = [solver for solver in results.solvers if solver not in _BUILT_IN]
-    return _BUILT_IN | {
-        solver: Look(
-            _SPARE_COLOURS[i % len(_SPARE_COLOURS)], _SPARE_MARKERS[i % len(_SPARE_MARKERS)]
-        )
-        for i, solver in enumerate(others)
+    """A built-in solver's look does not depend on who else ran."""
+    built_in = in_order(solver_names(installed_only=False))
+    everyone = list(dict.fromkeys([*built_in, *results.names.values()]))
+    places = {solver: everyone.index(name) for solver, name in results.names.items()}
+    return {
+        solver: Look(_COLOURS[place % len(_COLOURS)], _MARKERS[place % len(_MARKERS)])
+        for solver, place in places.items()
     }
 
 

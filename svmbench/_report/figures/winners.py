@@ -14,7 +14,6 @@ from svmbench._report.series import Series, shape_grids, typical
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_GENERAL_QPS = ["primal-qp", "dual-qp"]
 _MOST_GRIDS = 3
 
 
@@ -31,10 +30,13 @@ class Square:
 
 def primal_dual_map(results: Results) -> Gallery:
     grids = sorted(shape_grids(results), key=lambda pair: (-len(pair[0].instances), pair[1]))
-    contests = [(grid, tol, grid.solvers, "") for grid, tol in grids[:_MOST_GRIDS]]
-    for grid, tol in grids[:1]:
-        if set(_GENERAL_QPS) < set(grid.solvers):
-            contests.append((grid, tol, _GENERAL_QPS, ": primal-qp against dual-qp"))
+    general = {record.solver for record in results.records if record.role == "general"}
+    contests = []
+    for place, (grid, tol) in enumerate(grids[:_MOST_GRIDS]):
+        # The default only ever runs one of the others.
+        contests.append((grid, tol, [s for s in grid.solvers if s != results.default], ""))
+        if place == 0 and len(general) > 1 and general < set(grid.solvers):
+            contests.append((grid, tol, in_order(general), ": general QP solvers"))
     charts = []
     for grid, tol, solvers, restriction in contests:
         if found := squares(grid, solvers, tol):

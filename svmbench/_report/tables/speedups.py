@@ -1,16 +1,17 @@
-"""Speed-up over each peer at equal certified accuracy. A ratio needs two certified answers."""
+"""Speed-ups at equal certified accuracy. A ratio needs two certified answers."""
 
 import math
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from svmbench._records import Record
 from svmbench._report import text
 from svmbench._report.document import Row, Table, TableCell
 from svmbench._report.results import (
-    OWN_SOLVERS,
     Instance,
+    Race,
     Results,
     certified_time,
     gap_of,
@@ -19,66 +20,44 @@ from svmbench._report.results import (
 )
 from svmbench._report.tables import cells
 
-_MILLION = 1_000_000
 _NO_RATIO = TableCell("no ratio", tone="aside")
 
 
 @dataclass(frozen=True)
-class Comparison:
-    kernel: str
-    ours: tuple[str, ...]  # the fastest of these
-    tol: float
-    peer: str
-    peer_tol: float | None = None  # where the peer is let off with a looser gap
-    threads: int | None = None  # where ours has so many, and the peer has one
-    rows: tuple[float, float] = (0, math.inf)
-
-    @property
-    def label(self) -> str:
-        ours = self.ours[0] if len(self.ours) == 1 else "our fastest"
-        pair = f"{ours} on {self.threads} threads / 1" if self.threads else f"{ours} / {self.peer}"
-        looser = f" ({self.peer}: {text.target(self.peer_tol)})" if self.peer_tol else ""
-        return f"{text.capitalised(self.kernel)}, gap {text.target(self.tol)}{looser}: {pair}"
-
-
-COMPARISONS = (
-    Comparison("linear", ("smo",), 1e-6, "libsvm"),
-    Comparison("linear", OWN_SOLVERS, 1e-4, "liblinear", rows=(0, _MILLION)),
-    Comparison("linear", ("interior-point",), 1e-8, "primal-qp"),
-    Comparison("gaussian", ("smo",), 1e-4, "libsvm"),
-    Comparison("gaussian", ("smo",), 1e-4, "intelex"),
-    Comparison("gaussian", ("smo",), 1e-4, "smo", threads=2),
-    Comparison("linear", OWN_SOLVERS, 1e-8, "liblinear", 1e-4, rows=(_MILLION, math.inf)),
-)
-
-
-@dataclass(frozen=True)
 class Match:
-    """One comparison on one problem."""
+    """Two solvers on one problem."""
 
-    instance: Instance  # the peer's
+    instance: Instance  # the baseline's
     ours: Record
-    peer: Record
+    baseline: Record
 
     @property
     def ratio(self) -> float | None:
-        ours, peer = certified_time(self.ours), certified_time(self.peer)
-        return peer / ours if max(ours, peer) < math.inf else None
+        ours, baseline = certified_time(self.ours), certified_time(self.baseline)
+        return baseline / ours if max(ours, baseline) < math.inf else None
+
+    @property
+    def label(self) -> str:
+        ours, setup = self.ours, self.instance.setup.label
+        pair = f"{ours.solver} / {self.baseline.solver}"
+        if ours.threads != self.baseline.threads:
+            pair = f"{ours.solver} on {ours.threads} threads / 1"
+        label = f"{text.capitalised(ours.kernel)}, gap {text.target(ours.tol)}: {pair}"
+        return f"{label} ({setup})" if setup else label
 
 
 def speedups(results: Results) -> Table:
     rows = []
-    for label, matches in _all_matches(results):
+    for label, matches in all_matches(results):
         for match in matches:
             ratio = cells.number(match.ratio, text.ratio) if match.ratio else _NO_RATIO
             row = [
                 *(TableCell(match.instance.label), ratio),
                 *(
-                    TableCell(match.ours.solver),
                     _time(match.ours, None),
-                    _time(match.peer, match.instance),
+                    _time(match.baseline, match.instance),
                 ),
-                *(cells.memory(match.ours), cells.memory(match.peer)),
+                *(cells.memory(match.ours), cells.memory(match.baseline)),
             ]
             rows.append(Row(label, row))
         ratios = [match.ratio for match in matches if match.ratio]
@@ -89,22 +68,22 @@ def speedups(results: Results) -> Table:
                 TableCell(f"geometric mean{over}", tone="best"),
                 TableCell(text.ratio(mean), mean, "best"),
             ]
-            rows.append(Row(label, row + [TableCell()] * 5))
+            rows.append(Row(label, row + [TableCell()] * 4))
     return Table(
         title="Speed-up on each problem",
         caption=(
-            "The peer's time over ours, where both certified the gap. One that did not shows its "
-            "best gap and the time that this took, and gives no ratio. MiB is peak memory."
+            "For A / B, the baseline B's time over A's, where both certified the gap. One that did "
+            "not shows its best gap and the time that this took, and gives no ratio. MiB is peak memory."
         ),
         group_header="comparison",
-        headers=["problem", "speed-up", "ours", "our time", "peer's time", "our MiB", "peer's MiB"],
+        headers=["problem", "speed-up", "time", "baseline's time", "MiB", "baseline's MiB"],
         rows=rows,
     )
 
 
 def speedup_summary(results: Results) -> Table:
     rows = []
-    for label, matches in _all_matches(results):
+    for label, matches in all_matches(results):
         ratios = [match.ratio for match in matches if match.ratio]
         spread = [statistics.geometric_mean(ratios), min(ratios), max(ratios)] if ratios else []
         row = [
@@ -112,47 +91,60 @@ def speedup_summary(results: Results) -> Table:
             *([cells.number(value, text.ratio) for value in spread] or [_NO_RATIO] * 3),
             cells.count(len(matches)),
             cells.count(sum(match.ours.status != "certified" for match in matches)),
-            cells.count(sum(match.peer.status != "certified" for match in matches)),
+            cells.count(sum(match.baseline.status != "certified" for match in matches)),
         ]
         rows.append(Row("", row))
     return Table(
-        title="Speed-up over each peer",
+        title="Speed-ups",
         caption=(
-            "The peer's time over ours at equal certified accuracy: the geometric mean and the "
-            "range, over the problems on which both were certified. Above 1, ours is faster."
+            "For A / B, B's time over A's at equal certified accuracy: the geometric mean and the "
+            "range, over the problems on which both were certified. Above 1, A is faster."
         ),
-        headers=["comparison", "mean", "least", "most", "problems", "ours missed", "peer missed"],
+        headers=["comparison", "mean", "least", "most", "problems", "missed", "baseline missed"],
         rows=rows if len(results.problems) > 1 else [],
     )
 
 
-def _all_matches(results: Results) -> Iterator[tuple[str, list[Match]]]:
-    for comparison in COMPARISONS:
-        by_setup = grouped(_matches(results, comparison), lambda match: match.instance.setup)
-        for setup, matches in by_setup.items():
-            yield comparison.label + (f" ({setup.label})" if setup.label else ""), matches
+def all_matches(results: Results) -> Iterable[tuple[str, list[Match]]]:
+    races = [
+        race for each in results.instances if not each.is_infeasible for race in each.races.values()
+    ]
+    matches = [Match(race.instance, *pair) for race in races for pair in _pairs(results, race)]
+    for alike in grouped(
+        races, lambda r: (r.instance.problem_id, r.instance.setup.hardware, r.tol)
+    ).values():
+        matches += _over_one_thread(alike)
+
+    def place(match: Match) -> tuple[Any, ...]:
+        ours, ranks = (
+            match.ours,
+            map(results.solvers.index, (match.ours.solver, match.baseline.solver)),
+        )
+        return ours.threads, ours.kernel != "linear", ours.kernel, -ours.tol, *ranks
+
+    return grouped(sorted(matches, key=place), lambda match: match.label).items()
 
 
-def _matches(results: Results, comparison: Comparison) -> Iterator[Match]:
-    instances = {(c.problem_id, c.setup.hardware, c.setup.threads): c for c in results.instances}
-    least, beyond = comparison.rows
-    for (problem_id, hardware, threads), instance in instances.items():
-        if instance.family.kernel != comparison.kernel or not least <= instance.n < beyond:
-            continue
-        if instance.is_infeasible or (comparison.threads and threads != 1):
-            continue
-        our_instance = instances.get((problem_id, hardware, comparison.threads or threads))
-        ours = _entered(our_instance, comparison.ours, comparison.tol)
-        peer = _entered(instance, (comparison.peer,), comparison.peer_tol or comparison.tol)
-        if ours and peer:
-            yield Match(instance, ours, peer)
+def _pairs(results: Results, race: Race) -> Iterator[tuple[Record, Record]]:
+    """Who is measured against whom. Of our own solvers, the one that users get by default stands
+    for all: picking the winner of each race afterwards would flatter them."""
+    cells = list(race.cells.values())
+    if results.has_baseline:
+        yield from ((r, base) for base in cells if base.is_baseline for r in cells if r is not base)
+        return
+    for ours in (record for record in cells if record.role == "ours"):
+        if results.is_users_own(ours.solver):
+            others = (r for r in cells if r.role != "ours" or not results.is_users_own(r.solver))
+            yield from ((ours, other) for other in others)
+        elif ours.solver == results.default or results.default not in race.cells:
+            yield from ((ours, other) for other in cells if other.role != "ours")
 
 
-def _entered(instance: Instance | None, solvers: tuple[str, ...], tol: float) -> Record | None:
-    """The fastest of these solvers or, if none was certified, the closest."""
-    race = instance.races.get(tol) if instance else None
-    records = [race.cells[solver] for solver in solvers if solver in race.cells] if race else []
-    return min(records, key=lambda r: (certified_time(r), gap_of(r)), default=None)
+def _over_one_thread(races: list[Race]) -> Iterator[Match]:
+    for single in (race for race in races if race.instance.setup.threads == 1):
+        for solver, baseline in single.cells.items():
+            several = (r.cells[solver] for r in races if r is not single and solver in r.cells)
+            yield from (Match(single.instance, ours, baseline) for ours in several)
 
 
 def _time(record: Record, instance: Instance | None) -> TableCell:
