@@ -25,10 +25,10 @@ package: $(INSTALLED)  ## install from git and from a wheel, and prove the lowes
 
 publish: $(INSTALLED)  ## run the standard and large suites into results/
 	$(BIN)/python -m pip install --quiet --constraint pins.txt --editable ".[intelex,piqp,rehline]"
-	$(BIN)/svmbench run --suite standard --out results
-	mv results/report.md results/README.md
-	$(BIN)/svmbench run --suite large --out results/large
-	mv results/large/report.md results/large/README.md
+	$(BIN)/svmbench run --suite standard --out build/standard
+	$(BIN)/python benches/publish.py build/standard results
+	$(BIN)/svmbench run --suite large --out build/large
+	$(BIN)/python benches/publish.py build/large results/large
 
 pins:  ## rewrite pins.txt with the newest versions that pyproject.toml allows
 	$(PYTHON) -m venv --clear build/pins

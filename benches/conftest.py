@@ -86,5 +86,6 @@ def _grid(cell: Cell) -> Grid:
         time_limit=cell.settings.time_limit,
         repeats=cell.repeats,
         as_shipped=cell.as_shipped,
+        trace=cell.trace,
         warm_start=cell.warm_start,
     )

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
         SolverInfo,
         UnsupportedError,
     )
+    from svmbench._recipe import load_dataset
     from svmbench._registry import get_solver
+    from svmbench._report import plot
 
 __all__ = [
     "SVC",
@@ -43,6 +45,8 @@ __all__ = [
     "check_solver",
     "compare",
     "get_solver",
+    "load_dataset",
+    "plot",
 ]
 
 # Names load on first use, so that the command line starts without NumPy.
@@ -55,6 +59,8 @@ _HOMES = {
     "check_solver": "_check",
     "compare": "_harness",
     "get_solver": "_registry",
+    "load_dataset": "_recipe",
+    "plot": "_report",
 }
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from svmbench import datasets
-from svmbench._problem import Gaussian, Kernel, Matrix, Polynomial, Problem, Task
+from svmbench._problem import Floats, Gaussian, Kernel, Matrix, Polynomial, Problem, Task
 from svmbench.datasets import Dataset, ReadOptions, Scaling
 
 
@@ -64,6 +64,22 @@ def prepare(recipe: Recipe) -> Prepared:
         nu=recipe.nu,
     )
     return Prepared(recipe, dataset, loaded.heldout, problem, loaded.scaling)
+
+
+def load_dataset(
+    name: str, size: int | None = None, *, n_features: int | None = None, seed: int = 0
+) -> tuple[Matrix, Floats]:
+    """X and y of a data set that `svmbench list` names, as the commands load it.
+
+    Args:
+        size: rows to generate, or to sample from the data.
+        n_features: columns to generate.
+    """
+    tasks = {entry.name: entry.task for entry in datasets.catalogue()}
+    task = tasks.get(name, "classification")
+    dataset = datasets.load(name, task=task, size=size, n_features=n_features, seed=seed)
+    assert dataset.y is not None
+    return dataset.X, dataset.y
 
 
 def map_features(recipe: Recipe, training: Dataset, X: Matrix) -> Matrix:

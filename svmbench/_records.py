@@ -5,13 +5,22 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from svmbench._judge import Status
 from svmbench._problem import InputError
 
 FORMAT_VERSION = 1
 RECORDS_FILE = "records.jsonl"
+
+
+class Point(NamedTuple):
+    """One row of a trace."""
+
+    iteration: int
+    seconds: float
+    objective: float | None
+    lower_bound: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +102,7 @@ class Record:
     repeats: int = 0
     iterations: int | None = None
     tuning: Mapping[str, float] | None = None
+    trace: tuple[Point, ...] = ()  # of an untimed run, where the study asks for it
     peak_memory_mb: float | None = None  # MiB above the idle worker's, the data included
     hardware: str = ""  # processor, cores and system; times compare only where this is equal
     versions: Mapping[str, str] = field(default_factory=dict)
@@ -112,8 +122,9 @@ def from_line(line: str) -> Record:
             f"the records have format version {values['format_version']}, and this svmbench "
             f"reads up to {FORMAT_VERSION}; upgrade svmbench"
         )
+    trace = tuple(Point(*point) for point in values.get("trace", ()))
     known = {f.name: values[f.name] for f in fields(Record) if f.name in values}
-    return Record(**{**known, "C": float(values["C"])})
+    return Record(**{**known, "C": float(values["C"]), "trace": trace})
 
 
 def read_records(path: Path) -> list[Record]:

@@ -90,7 +90,7 @@ def _base_study(data: list[str] | None, suite: str | None) -> "Study":
         return load_study(DEFAULT_SUITE if suite is None else suite)
     if study_file := next((name for name in data if name.endswith(".toml")), None):
         raise typer.TyperException(f"{study_file} is a study, not data; use --suite {study_file}")
-    return Study((Grid(recipes=tuple(Recipe(source=source) for source in data)),))
+    return Study((Grid(recipes=tuple(Recipe(source=source) for source in data), trace=True),))
 
 
 def _read_sizes(text: str) -> list[int]:

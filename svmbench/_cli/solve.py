@@ -35,6 +35,10 @@ def solve(
         Path | None,
         typer.Option(metavar="FILE", help="Draw the answer on two features: .png, .svg or .pdf."),
     ] = None,
+    trace: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw both bounds and the gap against time, likewise."),
+    ] = None,
 ) -> None:
     """Solve one problem, and certify the answer."""
     from svmbench._cli.answer import as_json_object, as_text, has_model
@@ -44,13 +48,20 @@ def solve(
     settings, solver = options.settings(tol), DEFAULT_SOLVER if solver is None else solver
     with Worker() as worker:
         worker.describe(solver)  # refuses a misspelt name before a long read
+        for flag, path in {"--plot": plot, "--trace": trace}.items():
+            if path is not None:
+                from svmbench._report.canvas import check_savable
+
+                check_savable(path, flag)
         prepared = _read(data, size, options)
         if plot is not None:
             from svmbench._report import check_plottable, plot_solution
 
-            check_plottable(prepared, plot)
+            check_plottable(prepared)
         describe_dataset(prepared.dataset)
         attempt = _with_solver(worker, prepared.problem, solver, settings)
+        if trace is not None:
+            _draw_trace(worker, prepared, solver, settings, trace)
 
     name = shown_name(solver)
     if as_json:
@@ -67,6 +78,23 @@ def solve(
             say(f"there is no answer to draw, so {plot} was not written")
     if attempt.status != "certified":
         raise typer.Exit(1)
+
+
+def _draw_trace(
+    worker: "Worker", prepared: "Prepared", solver: str, settings: "Settings", path: Path
+) -> None:
+    """From a second solve, since a timed one is never watched."""
+    from svmbench._harness import curve_of, describe_recipe
+    from svmbench._registry import shown_name
+    from svmbench._report import plot_trace
+
+    with spinner(f"tracing {solver}"):
+        run = worker.run(prepared.problem, solver, replace(settings, trace=True))
+    if points := curve_of(run, worker.describe(solver).library):
+        plot_trace(shown_name(solver), points, describe_recipe(prepared.recipe), path)
+        say(f"wrote {path}")
+    else:
+        say(f"there is no trace to draw, so {path} was not written")
 
 
 def _read(data: str, size: int | None, options: Options) -> "Prepared":

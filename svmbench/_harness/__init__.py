@@ -4,6 +4,7 @@ study file → `Study` → `Plan` → a `Job` per problem → `Timing` → `Reco
 """
 
 from svmbench._harness.comparison import compare
+from svmbench._harness.curves import curve_of
 from svmbench._harness.plan import preview
 from svmbench._harness.progress import Progress
 from svmbench._harness.reference import reference_bound
@@ -22,6 +23,7 @@ __all__ = [
     "Study",
     "Worker",
     "compare",
+    "curve_of",
     "describe_recipe",
     "list_cells",
     "load_study",

@@ -33,7 +33,7 @@ def problem_id(prepared: Prepared) -> str:
 def cell_id(
     cell: Cell, problem: str, code: str, info: SolverInfo, memory_limit_mb: float | None
 ) -> str:
-    request = (cell.solver_name, astuple(cell.settings), cell.as_shipped, cell.repeats)
+    request = (cell.solver_name, astuple(cell.settings), cell.as_shipped, cell.repeats, cell.trace)
     return _digest(
         repr((problem, code, request, memory_limit_mb, versions(info.packages))).encode()
     )

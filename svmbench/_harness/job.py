@@ -58,6 +58,7 @@ def _measure(job: Job, cell: Cell, record: Record, worker: Worker) -> Result:
         is_library=job.infos[cell.solver].library,
         repeats=cell.repeats,
         warm_start=cell.warm_start,
+        trace=cell.trace,
     )
     result = result_of(record, problem, timing)
     if result.answer is None or timing.attempt.solution is None:

@@ -71,6 +71,7 @@ def result_of(record: Record, problem: Problem, timing: Timing) -> Result:
         repeats=len(timing.times),
         iterations=solution.iterations,
         tuning=solution.tuning,
+        trace=timing.trace,
         peak_memory_mb=timing.peak_memory_mb and round(timing.peak_memory_mb, 2),
     )
     if attempt.status in ("error", "infeasible"):

@@ -25,6 +25,7 @@ class Grid:
     time_limit: float = Settings.time_limit
     repeats: int | None = None  # None adapts to how long a run takes
     as_shipped: bool = True
+    trace: bool = False  # at the tightest target
     warm_start: float | None = None  # runs start from the answer at this multiple of C
 
 
@@ -48,6 +49,7 @@ class Cell:
     as_shipped: bool = False
     repeats: int | None = field(default=None, compare=False)
     warm_start: float | None = None
+    trace: bool = False
 
     @property
     def solver_name(self) -> str:
@@ -103,7 +105,8 @@ def _cells(grid: Grid, infos: Mapping[str, SolverInfo]) -> Iterator[Cell]:
         warm_start = grid.warm_start if has_C and not infos[solver].library else None
         for tol in sorted(grid.targets, reverse=True):
             settings = Settings(tol, grid.time_limit, threads=threads, seed=recipe.seed)
-            yield Cell(recipe, solver, settings, False, grid.repeats, warm_start)
+            trace = grid.trace and tol == min(grid.targets) and warm_start is None
+            yield Cell(recipe, solver, settings, False, grid.repeats, warm_start, trace)
         if grid.as_shipped and infos[solver].library:
             yield Cell(recipe, solver, settings, True, grid.repeats)
 

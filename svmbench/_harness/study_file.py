@@ -86,6 +86,7 @@ class _GridKeys(BaseModel):
     time_limit: Positive = Settings.time_limit
     repeats: Count | None = None
     as_shipped: bool = True
+    trace: bool = False
     warm_start: Finite | None = None
 
 
@@ -144,6 +145,7 @@ def _grid(keys: _GridKeys, folder: Path, place: str) -> Grid:
         time_limit=keys.time_limit,
         repeats=keys.repeats,
         as_shipped=keys.as_shipped,
+        trace=keys.trace,
         warm_start=keys.warm_start,
     )
 

@@ -3,9 +3,11 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+from svmbench._harness.curves import curve_of
 from svmbench._harness.isolation.messages import Failure, Run
 from svmbench._harness.worker import Attempt, Worker
 from svmbench._problem import Problem, Settings, Solution
+from svmbench._records import Point
 
 SEARCH_ALLOWANCE = 3  # a library's untimed search may take this many time limits
 _MOST_REPEATS = 5
@@ -20,6 +22,7 @@ class Timing:
     attempt: Attempt  # the first of the timed runs; with none, the nearest that a search came
     times: tuple[float, ...] = ()
     peak_memory_mb: float | None = None
+    trace: tuple[Point, ...] = ()
 
 
 def time_solver(
@@ -31,27 +34,47 @@ def time_solver(
     is_library: bool,
     repeats: int | None = None,
     warm_start: float | None = None,
+    trace: bool = False,
 ) -> Timing:
-    """With `warm_start`, runs begin from an untimed answer at that multiple of C."""
+    """With `warm_start`, runs begin from an untimed answer at that multiple of C.
+
+    The trace comes from a run that is not timed: a library's search, or else one more.
+    """
     settings = replace(settings, trace=False)
     if warm_start is not None:
         neighbour = worker.run(problem.replace(C=warm_start * problem.C), solver, settings)
         if isinstance(neighbour, Failure):
             return Timing(Attempt(neighbour.status, f"before the warm start, {neighbour.reason}"))
         return _time_runs(worker, problem, solver, settings, repeats, neighbour.solution)
-    if not is_library or settings.tuning is not None:
-        return _time_runs(worker, problem, solver, settings, repeats)
+    if is_library and settings.tuning is None:
+        searching = replace(settings, time_limit=SEARCH_ALLOWANCE * settings.time_limit)
+        search = worker.run(problem, solver, replace(searching, trace=trace))
+        timing = _time_setting(worker, problem, solver, settings, search, repeats)
+        return replace(timing, trace=curve_of(search, is_library=True))
+    timing = _time_runs(worker, problem, solver, settings, repeats)
+    if trace and timing.attempt.solution is not None:
+        watched = worker.run(problem, solver, replace(settings, trace=True))
+        return replace(timing, trace=curve_of(watched, is_library=False))
+    return timing
 
+
+def _time_setting(
+    worker: Worker,
+    problem: Problem,
+    solver: str,
+    settings: Settings,
+    search: Run | Failure,
+    repeats: int | None,
+) -> Timing:
+    """Time a library at the setting that its search found."""
     allowance = SEARCH_ALLOWANCE * settings.time_limit
-    searching = replace(settings, time_limit=allowance)
-    search = worker.run(problem, solver, searching)
     ran_out = f"no setting met {settings.tol:g} in a search of {allowance:g} s"
     if isinstance(search, Failure):
         timing = Timing(Attempt(search.status, search.reason))
         return _timed_out(timing, ran_out) if search.status == "time_limit" else timing
     # A timed run of a setting that missed would cost a fourth limit, only to miss again.
     if search.seconds > allowance - settings.time_limit:
-        nearest = worker.judge(problem, search, searching)
+        nearest = worker.judge(problem, search, replace(settings, time_limit=allowance))
         if nearest.status in ("inaccurate", "time_limit"):
             untimed = Timing(replace(nearest, seconds=None))
             return _timed_out(untimed, ran_out) if nearest.status == "time_limit" else untimed

@@ -1,10 +1,12 @@
 """What the judge reports."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
-if TYPE_CHECKING:
-    from svmbench._problem import Floats
+import numpy as np
+from numpy.typing import NDArray
+
+from svmbench._problem import Floats
 
 Status: TypeAlias = Literal[
     "certified", "inaccurate", "time_limit", "infeasible", "unsupported", "error"
@@ -58,4 +60,12 @@ class Certificate:
     n_on: int | None = None
     n_inside: int | None = None
     n_misclassified: int | None = None
-    _scores: "Floats | None" = field(default=None, repr=False, compare=False)
+    _scores: Floats | None = field(default=None, repr=False, compare=False)
+    _sides: Floats | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def regions(self) -> NDArray[np.str_] | None:
+        """Where each row lies: "outside", "on" or "inside" the margin, or "unused" at weight 0."""
+        if (sides := self._sides) is None:
+            return None
+        return np.select([sides < 0, sides == 0, sides > 0], ["outside", "on", "inside"], "unused")

@@ -47,6 +47,7 @@ def with_margin_counts(
     wrong = (problem.y * (scores + intercept) < 0) & (problem.sample_weight > 0)
     return replace(
         certificate,
+        _sides=sides,
         n_outside=int(np.sum(sides < 0)),
         n_on=int(np.sum(sides == 0)),
         n_inside=int(np.sum(sides > 0)),

@@ -4,8 +4,17 @@ records → Results (arranged by problem) → Document (plain text and numbers) 
 """
 
 from svmbench._report.changes import print_changes
+from svmbench._report.figures.convergence import plot_trace
 from svmbench._report.folder import write_report
-from svmbench._report.solution_plot import check_plottable, plot_solution
+from svmbench._report.solution_plot import check_plottable, plot, plot_solution
 from svmbench._report.summary import print_summary
 
-__all__ = ["check_plottable", "plot_solution", "print_changes", "print_summary", "write_report"]
+__all__ = [
+    "check_plottable",
+    "plot",
+    "plot_solution",
+    "plot_trace",
+    "print_changes",
+    "print_summary",
+    "write_report",
+]

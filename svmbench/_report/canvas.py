@@ -9,6 +9,7 @@ from pathlib import Path
 import matplotlib.style
 from matplotlib.figure import Figure
 
+from svmbench._problem import InputError
 from svmbench._report.document import Chart
 
 _STYLE = {
@@ -43,8 +44,21 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
+def check_savable(path: Path, flag: str) -> None:
+    """Refuse a file that `save` could not write, before any time goes on solving."""
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{flag} cannot write {path.name!r}; end the name in .png, .svg or .pdf")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; give {flag} the name of a file")
+    if not path.parent.is_dir():
+        raise InputError(f"there is no folder {path.parent} for the plot; make it first")
+
+
 def save(figure: Figure, path: Path) -> None:
-    figure.savefig(path, metadata=_UNDATED.get(path.suffix.lower()))
+    try:
+        figure.savefig(path, metadata=_UNDATED.get(path.suffix.lower()))
+    except OSError as error:
+        raise InputError(f"cannot write {path} ({error.strerror}); plot elsewhere") from None
 
 
 def render(chart: Chart) -> tuple[bytes, bytes]:

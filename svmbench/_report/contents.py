@@ -2,17 +2,30 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TypeAlias
 
-from svmbench._report import text
+from svmbench._report import primal_or_dual, text
 from svmbench._report.document import Document, Gallery, Row, Section, Table
-from svmbench._report.figures import support, timing, winners
+from svmbench._report.figures import convergence, ranking, support, timing, winners
 from svmbench._report.findings import findings, scope
 from svmbench._report.recommendation import failures, recommendation
 from svmbench._report.results import Results, grouped
-from svmbench._report.tables import accuracy, answers, speed, speedups
+from svmbench._report.tables import accuracy, answers, front, speed, speedups
+from svmbench._report.verdict import verdict
 
-CONTENTS: dict[str, Callable[[Results], Table | Gallery]] = {
+Contents: TypeAlias = dict[str, Callable[[Results], Table | Gallery]]
+
+FRONT: Contents = {
+    "ranking": ranking.ranking,
+    "front-objective": front.objective,
+    "front-agreement": front.agreement,
+    "front-sparsity": front.sparsity,
+    "front-runtime": front.runtime,
+    "primal-or-dual": primal_or_dual.table,
     "map": winners.primal_dual_map,
+    "convergence": convergence.convergence,
+}
+DETAILS: Contents = {
     "summary": speed.summary,
     "time-by-size": timing.time_by_size,
     "gap-by-time": timing.gap_by_time,
@@ -32,8 +45,10 @@ CONTENTS: dict[str, Callable[[Results], Table | Gallery]] = {
     "support-by-size": support.support_by_size,
     "support-by-cost": support.support_by_cost,
     "sparsity": answers.sparsity,
+    "held-out": answers.heldout,
     "landmarks": answers.landmarks,
 }
+_FEW_COMPARISONS = 12
 _TERMS = (
     "The gap is (objective − lower bound) / |objective|, recomputed from the solver's answer. An "
     "answer is certified when its gap meets the target.",
@@ -42,22 +57,35 @@ _TERMS = (
 )
 
 
+def front_of(results: Results) -> Contents:
+    """A study with a baseline, or one of a few duels, was run for its speed-ups."""
+    if results.has_baseline or len(speedups.speedup_summary(results).rows) <= _FEW_COMPARISONS:
+        return {"ranking": FRONT["ranking"], "speedup-summary": speedups.speedup_summary} | FRONT
+    return FRONT
+
+
 def compose(results: Results) -> Document:
-    sections = []
-    for name, make in CONTENTS.items():
-        content = make(results)
-        if isinstance(content, Table) and content.rows:
-            sections.append(Section(name, without_blank_columns(content)))
-        elif isinstance(content, Gallery) and content.charts:
-            sections.append(Section(name, content))
+    on_front = front_of(results)
+    folded = {name: make for name, make in DETAILS.items() if name not in on_front}
     return Document(
         scope=scope(results),
+        verdict=verdict(results),
+        front=list(_filled(on_front, results)),
         findings=findings(results),
         recommendation=recommendation(results),
         failures=failures(results),
-        sections=sections,
+        details=list(_filled(folded, results)),
         notes=[*_TERMS, *_solver_notes(results), *_conditions(results)],
     )
+
+
+def _filled(contents: Contents, results: Results) -> Iterator[Section]:
+    for name, make in contents.items():
+        content = make(results)
+        if isinstance(content, Table) and content.rows:
+            yield Section(name, without_blank_columns(content))
+        elif isinstance(content, Gallery) and content.charts:
+            yield Section(name, content)
 
 
 def without_blank_columns(table: Table) -> Table:

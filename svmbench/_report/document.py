@@ -32,11 +32,6 @@ class Table:
     rows: Sequence[Row]
     text_columns: int = 1  # so many of the first columns are words, and align left
 
-    @property
-    def is_long(self) -> bool:
-        """Whether a page should fold it away."""
-        return len(self.rows) > 56
-
     def groups(self) -> Iterator[tuple[str, list[Row]]]:
         return ((group, list(rows)) for group, rows in groupby(self.rows, lambda row: row.group))
 
@@ -77,11 +72,17 @@ class Section:
 @dataclass(frozen=True, kw_only=True)
 class Document:
     scope: str
+    verdict: Sequence[str]
+    front: Sequence[Section]
     findings: Sequence[str]
     recommendation: Sequence[str]
     failures: Sequence[str]
-    sections: Sequence[Section]
+    details: Sequence[Section]
     notes: Sequence[str]
+
+    @property
+    def sections(self) -> list[Section]:
+        return [*self.front, *self.details]
 
     def tables(self) -> dict[str, Table]:
         return {s.name: s.content for s in self.sections if isinstance(s.content, Table)}

@@ -1,23 +1,21 @@
-"""The sentences that open a report: who wins where, who agrees, and who claimed too much."""
+"""Findings in words: who wins where, who agrees, and who claimed too much."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 
 from svmbench._records import Record
 from svmbench._report import text
 from svmbench._report.results import (
     Arena,
     Instance,
-    Race,
     Results,
-    certified_time,
     gap_of,
     grouped,
     in_order,
     is_unearned,
-    main_target,
 )
+from svmbench._report.tables.answers import heldout_errors
 
 
 def scope(results: Results) -> str:
@@ -37,19 +35,7 @@ def scope(results: Results) -> str:
 
 
 def findings(results: Results) -> list[str]:
-    pools = grouped(results.arenas, lambda arena: (arena.kernel, arena.setup)).values()
-    arenas = []
-    for pool in pools:
-        tol = main_target(race for arena in pool for race in arena.races)
-        arenas += [arena for arena in pool if arena.tol == tol]
-    arenas = [arena for arena in arenas if len(arena.races) > 1] or arenas  # trends come first
-    return [
-        *(_who_wins(results, arena) for arena in arenas),
-        *(sentence for arena in arenas for sentence in _primal_or_dual(arena)),
-        *_agreement(results),
-        *inseparable(results),
-        *_claims(results),
-    ]
+    return [*(_who_wins(results, arena) for arena in results.main_arenas), *_claims(results)]
 
 
 def inseparable(results: Results) -> Iterator[str]:
@@ -88,47 +74,7 @@ def _who_wins(results: Results, arena: Arena) -> str:
     return f"{opening} {'; '.join(parts)}."
 
 
-def _primal_or_dual(arena: Arena) -> Iterator[str]:
-    """The best primal against the best dual solver, and then the two general-purpose QPs."""
-    by_formulation = _duels(arena.races, lambda _: True)
-    if not by_formulation:
-        return
-    sentence = (
-        f"Primal or dual, on {arena.problems} at {text.target(arena.tol)}: "
-        f"{_score(by_formulation, 'the best primal solver', 'the best dual solver')}"
-    )
-    general = _duels(arena.races, lambda record: record.role == "general")
-    if general and any(len(race.cells) > 2 for race in arena.races):
-        sentence += f". Given to a general QP solver, {_score(general, 'the primal', 'the dual')}"
-    yield sentence + "."
-
-
-def _duels(races: Sequence[Race], enters: Callable[[Record], bool]) -> list[tuple[Instance, bool]]:
-    """Each instance that both sides entered and either certified, and whether the dual side won."""
-    duels = []
-    for race in races:
-        sides = grouped(filter(enters, race.cells.values()), lambda record: record.formulation)
-        if "primal" in sides and "dual" in sides:
-            times = [min(map(certified_time, sides[side])) for side in ("primal", "dual")]
-            if min(times) < math.inf:
-                duels.append((race.instance, times[1] < times[0]))
-    return duels
-
-
-def _score(duels: list[tuple[Instance, bool]], primal: str, dual: str) -> str:
-    dual_leads = 2 * sum(dual_won for _, dual_won in duels) >= len(duels)
-    leader, other = (dual, primal) if dual_leads else (primal, dual)
-    if len(duels) == 1:
-        return f"{leader} beats {other}"
-    wins = [dual_won == dual_leads for _, dual_won in duels]
-    wide = [won for won, (instance, _) in zip(wins, duels, strict=True) if instance.d >= instance.n]
-    score = f"{leader} beats {other} on {sum(wins)} of {len(duels)}"
-    if 1 < len(wide) < len(duels) and not all(wins):
-        score += f" ({sum(wide)} of the {len(wide)} with at least as many features as rows)"
-    return score
-
-
-def _agreement(results: Results) -> Iterator[str]:
+def agreement(results: Results) -> Iterator[str]:
     pairs = {
         instance: found for instance in results.problems if (found := _primal_dual_pairs(instance))
     }
@@ -164,6 +110,27 @@ def _primal_dual_pairs(instance: Instance) -> list[tuple[Record, Record]]:
 def _objectives_apart(first: Record, second: Record) -> float:
     a, b = first.objective or 0.0, second.objective or 0.0
     return abs(a - b) / (first.gap_scale or second.gap_scale or max(abs(a), abs(b)) or 1.0)
+
+
+def heldout(results: Results) -> Iterator[str]:
+    """How far the solver and the gap move the held-out error from the most accurate answer's."""
+    for is_regression in (False, True):
+        moves: dict[float, list[float]] = {}
+        for instance in results.problems:
+            errors, best = heldout_errors(instance), instance.optimum
+            if not (errors and best) or (instance.family.task == "regression") != is_regression:
+                continue
+            own = errors.get((best.solver, best.tol), 0.0)
+            for (_, tol), error in errors.items():
+                unit = (own or 1.0) if is_regression else 1.0
+                moves.setdefault(tol, []).append(100 * abs(error - own) / unit)
+        what, unit_name = ("RMSE", "%") if is_regression else ("error", " points")
+        parts = []
+        for tol, found in sorted(moves.items(), reverse=True):
+            size = f"at most {max(found):.2g}{unit_name}" if max(found) else "nothing"
+            parts.append(f"{size} at {text.target(tol)}")
+        if parts:
+            yield f"The solver and the gap change the held-out {what} by {text.joined(parts)}."
 
 
 def _claims(results: Results) -> Iterator[str]:

@@ -18,7 +18,7 @@ from svmbench._report.results import (
     has_failed,
     most_accurate,
 )
-from svmbench._report.standings import Standing, is_clear, standings
+from svmbench._report.standings import Standing, is_tie, standings
 
 
 def recommendation(results: Results) -> list[str]:
@@ -29,12 +29,18 @@ def failures(results: Results) -> list[str]:
     return list(_failures(results))
 
 
-def _fastest(results: Results) -> Iterator[str]:
+def is_one_data_set(results: Results) -> bool:
+    """Whether the problems differ in nothing but their size."""
     instances = [instance for instance in results.instances if not instance.is_infeasible]
-    is_one_set = len({(instance.family, instance.setup, instance.d) for instance in instances}) == 1
-    if not is_one_set or len({instance.n for instance in instances}) < len(instances):
+    kinds = {(instance.family, instance.setup, instance.d) for instance in instances}
+    return len(kinds) == 1 and len({instance.n for instance in instances}) == len(instances)
+
+
+def _fastest(results: Results) -> Iterator[str]:
+    if not is_one_data_set(results):
         yield from map(_over_many, results.arenas)
         return
+    instances = [instance for instance in results.instances if not instance.is_infeasible]
     # Subsamples of one data set: the largest is the one that its owner has to solve.
     largest = max(instances, key=lambda instance: instance.n)
     where = f" at {largest.n:,} rows" if len(instances) > 1 else ""
@@ -53,10 +59,9 @@ def _in_one(race: Race) -> str:
     if not others:
         return advice + (", the only one to get there" if len(race.cells) > 1 else "")
     second = others[0]
-    lead = certified_time(second) - certified_time(first)
     time = text.duration(certified_time(second))
-    if not is_clear(lead, first, second):
-        return f"{advice} or {second.solver} ({time}), which is level within the spread"
+    if is_tie(first, second):
+        return f"{advice} or {second.solver} ({time}), a tie"
     factor = text.ratio(certified_time(second) / certified_time(first))
     return f"{advice}; next is {second.solver} ({time}), which takes {factor} as long"
 

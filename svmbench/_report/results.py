@@ -247,6 +247,15 @@ class Results:
         arenas = [Arena(*key, races) for key, races in pools.items()]
         return sorted(arenas, key=lambda a: (a.setup.label, a.kernel != "linear", a.kernel, -a.tol))
 
+    @cached_property
+    def main_arenas(self) -> list[Arena]:
+        """One for each kernel, at its main target. A lone problem gives way to trends."""
+        arenas = []
+        for pool in grouped(self.arenas, lambda arena: (arena.kernel, arena.setup)).values():
+            tol = main_target(race for arena in pool for race in arena.races)
+            arenas += [arena for arena in pool if arena.tol == tol]
+        return [arena for arena in arenas if len(arena.races) > 1] or arenas
+
     def is_users_own(self, solver: str) -> bool:
         """A plug-in, or a variant of a built-in solver."""
         return not declared(self.names[solver])

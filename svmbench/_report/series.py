@@ -12,6 +12,7 @@ from svmbench._report.results import (
     Instance,
     Race,
     Results,
+    Setup,
     certified_time,
     grouped,
     in_order,
@@ -121,6 +122,22 @@ def shape_grids(results: Results) -> list[tuple[Series, float]]:
         on_grid = [race.instance for race in alike if len(widths[race.instance.n]) > 1]
         if len({instance.n for instance in on_grid}) > 1:
             found.append((_series(family, "", setup.label, on_grid), tol))
+    return found
+
+
+def parameter_grids(results: Results) -> list[tuple[Series, float]]:
+    """Gaussian problems on one set of rows, at two or more values of both C and σ."""
+
+    def key(race: Race) -> tuple[Family, int, int, Setup, float]:
+        each = race.instance
+        return replace(each.family, C=1.0, kernel_gamma=None), each.n, each.d, each.setup, race.tol
+
+    races = (race for arena in results.arenas if arena.kernel == "gaussian" for race in arena.races)
+    found = []
+    for (family, n, d, setup, tol), alike in grouped(races, key).items():
+        on_grid = [race.instance for race in alike if race.is_contested]
+        if min(len({i.family.C for i in on_grid}), len({i.family.sigma for i in on_grid})) > 1:
+            found.append((_series(family, f"{n:,}×{d:,}", setup.label, on_grid), tol))
     return found
 
 

@@ -1,72 +1,119 @@
 """The textbook picture of one answer: the boundary, the margins and the three kinds of row."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from svmbench._judge.sparsity import margin_sides
-from svmbench._problem import Floats, Gaussian, InputError, Solution
+from svmbench._problem import Floats, Gaussian, InputError, Matrix, Problem, Solution
 from svmbench._problem.arrays import to_dense
+from svmbench._problem.solution import check_shapes
 from svmbench._recipe import Prepared, kernel_gamma_of, map_features
 from svmbench._report.figures.style import shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SUFFIXES = (".png", ".svg", ".pdf")
+_NAMES = ("feature 1", "feature 2")
 _GRID = 200  # points along each axis
 _BLOCK = 1024  # points mapped at once: landmarks give each point a feature per training row
 _NEGATIVE, _POSITIVE = "#D55E00", "#0072B2"
 
 
-def check_plottable(prepared: Prepared, path: Path) -> None:
-    """Refuse a plot that could not be drawn or saved, before any time goes on solving."""
+@dataclass(frozen=True, eq=False)
+class _Scene:
+    """A problem, and the plane that its rows came from."""
+
+    problem: Problem
+    points: Floats
+    to_features: Callable[[Floats], Matrix]
+    names: Sequence[str]
+    classes: Sequence[str]
+    title: str
+
+
+def plot(problem: Problem, solution: Solution, ax: "Axes | None" = None) -> "Axes":
+    """Draw an answer on two features: the boundary, the margins and the three kinds of row.
+
+    Args:
+        ax: the Matplotlib axes to draw on; by default, those of a new figure.
+    """
+    if not (isinstance(problem, Problem) and isinstance(solution, Solution)):
+        raise InputError("plot takes a Problem and then a Solution to it; give those")
+    check_shapes(problem, solution)
+    if problem.n_features != 2:
+        raise InputError(
+            f"plot draws two features, and this problem has {problem.n_features:,}; "
+            "solve one on two of its columns"
+        )
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.subplots(figsize=(5.6, 5.6), layout="constrained")[1]
+    classes, title = [str(label) for label in problem.classes or ()], _title(problem)
+    _draw(ax, _Scene(problem, to_dense(problem.X), lambda X: X, _NAMES, classes, title), solution)
+    ax.legend(
+        loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=2, fontsize="small", frameon=False
+    )
+    return ax
+
+
+def check_plottable(prepared: Prepared) -> None:
+    """Refuse a plot that could not be drawn, before any time goes on solving."""
     n_features = prepared.dataset.X.shape[1]
     if n_features != 2:
         raise InputError(
             f"--plot draws data with two features, and this has {n_features:,}; "
             "leave out the others with --drop, or try moons or rings"
         )
-    if path.suffix.lower() not in _SUFFIXES:
-        raise InputError(f"--plot cannot write {path.name!r}; end the name in .png, .svg or .pdf")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; give --plot the name of a file")
-    if not path.parent.is_dir():
-        raise InputError(f"there is no folder {path.parent} for the plot; make it first")
 
 
 def plot_solution(prepared: Prepared, solution: Solution, path: Path) -> None:
-    """Draw `solution` over the rows that it was fitted to."""
+    """Draw `solution` in the data's own coordinates, before any feature map."""
     from svmbench._report.canvas import drawing, new_figure, save
 
-    check_plottable(prepared, path)
-    points = to_dense(prepared.dataset.X)
+    check_plottable(prepared)
+    recipe, data = prepared.recipe, prepared.dataset
+    width = (
+        Gaussian(kernel_gamma=kernel_gamma_of(recipe, data))
+        if recipe.features == "landmarks"
+        else None
+    )
+    scene = _Scene(
+        prepared.problem,
+        to_dense(data.X),
+        partial(map_features, recipe, data),
+        data.feature_names or _NAMES,
+        data.classes or ("-1", "1"),
+        f"{shortened(data.name, 30)}: {_title(prepared.problem, recipe.features, width)}",
+    )
     with drawing():
         figure = new_figure(6.4, 6.4)
-        axes = figure.subplots()
-        _draw_function(axes, prepared, solution, points)
-        _draw_rows(axes, prepared, solution, points)
-        names = prepared.dataset.feature_names or ("feature 1", "feature 2")
-        axes.set(
-            xlabel=shortened(names[0], 70), ylabel=shortened(names[1], 60), title=_title(prepared)
-        )
-        axes.grid(False)
+        _draw(figure.subplots(), scene, solution)
         figure.legend(loc="outside lower center", ncols=2)
-        try:
-            save(figure, path)
-        except OSError as error:
-            raise InputError(f"cannot write {path} ({error.strerror}); plot elsewhere") from None
+        save(figure, path)
 
 
-def _draw_function(axes: "Axes", prepared: Prepared, solution: Solution, points: Floats) -> None:
-    problem = prepared.problem
+def _draw(axes: "Axes", scene: _Scene, solution: Solution) -> None:
+    _draw_function(axes, scene, solution)
+    _draw_rows(axes, scene, solution)
+    axes.set(xlabel=shortened(scene.names[0], 70), ylabel=shortened(scene.names[1], 60))
+    axes.set_title(scene.title)
+    axes.grid(False)
+
+
+def _draw_function(axes: "Axes", scene: _Scene, solution: Solution) -> None:
+    problem, points = scene.problem, scene.points
     low, high = points.min(axis=0), points.max(axis=0)
     padding = np.where(high > low, 0.1 * (high - low), 1.0)
     across, up = np.meshgrid(*np.linspace(low - padding, high + padding, _GRID).T)
     grid = np.column_stack([across.ravel(), up.ravel()])
     blocks = (grid[first : first + _BLOCK] for first in range(0, len(grid), _BLOCK))
-    mapped = (map_features(prepared.recipe, prepared.dataset, block) for block in blocks)
+    mapped = map(scene.to_features, blocks)
     f = np.concatenate([solution.decision_function(problem, X) for X in mapped])
     f = f.reshape(across.shape)
 
@@ -86,18 +133,17 @@ def _draw_function(axes: "Axes", prepared: Prepared, solution: Solution, points:
         axes.plot([], [], color="black", linestyle=style, linewidth=1.1, label=label)
 
 
-def _draw_rows(axes: "Axes", prepared: Prepared, solution: Solution, points: Floats) -> None:
+def _draw_rows(axes: "Axes", scene: _Scene, solution: Solution) -> None:
     from matplotlib.colors import to_rgba_array
 
-    problem = prepared.problem
+    problem, points = scene.problem, scene.points
     f = solution.decision_function(problem, problem.X)
     sides = margin_sides(problem, f - solution.intercept, solution.intercept)
     colours = to_rgba_array([_NEGATIVE, _POSITIVE])[(problem.y > 0).astype(int)]
     if problem.task == "regression":
         colours[:] = to_rgba_array("#333333")
     if problem.task == "classification":
-        classes = prepared.dataset.classes or ("-1", "1")
-        for name, colour in zip(classes, (_NEGATIVE, _POSITIVE), strict=True):
+        for name, colour in zip(scene.classes, (_NEGATIVE, _POSITIVE), strict=True):
             axes.fill([], [], color=colour, label=f"class {shortened(name, 30)}")
 
     no_loss, on_edge, with_loss = {
@@ -117,14 +163,11 @@ def _draw_rows(axes: "Axes", prepared: Prepared, solution: Solution, points: Flo
         axes.scatter([], [], s=45, color="grey", label=f"{label} ({rows.sum():,})", **style)
 
 
-def _title(prepared: Prepared) -> str:
-    problem, features = prepared.problem, prepared.recipe.features
-    model = f"{problem.kernel.name} kernel".replace("gaussian", "Gaussian")
+def _title(problem: Problem, features: str | None = None, width: Gaussian | None = None) -> str:
+    form = f"{problem.kernel.name} kernel".replace("gaussian", "Gaussian")
     if features:
-        model = features if problem.is_linear else f"{features}, {model}"
-    if features == "landmarks" or problem.kernel.name == "gaussian":
-        width = Gaussian(kernel_gamma=kernel_gamma_of(prepared.recipe, prepared.dataset))
-        model += f", σ = {width.sigma:.3g}"
+        form = features if problem.is_linear else f"{features}, {form}"
+    if width := problem.kernel if isinstance(problem.kernel, Gaussian) else width:
+        form += f", σ = {width.sigma:.3g}"
     cost = "hard margin" if problem.is_hard_margin else f"C = {problem.C:g}"
-    cost = f"ν = {problem.nu:g}" if problem.task == "one-class" else cost
-    return f"{shortened(prepared.dataset.name, 30)}: {model}, {cost}"
+    return f"{form}, {f'ν = {problem.nu:g}' if problem.task == 'one-class' else cost}"

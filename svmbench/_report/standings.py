@@ -8,6 +8,7 @@ from svmbench._records import Record
 from svmbench._report.results import Arena, certified_time, gap_of, grouped
 
 SHIFT = 1e-3  # seconds; the usual 10 s would make every millisecond solve look alike
+_NEAR = 1.1  # the same solve varies by this factor from one run to the next
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,16 @@ def shifted_geometric_mean(seconds: list[float]) -> float:
 def is_clear(difference: float, first: Record, second: Record) -> bool:
     """Whether a difference between two medians is more than their spreads explain."""
     return abs(difference) > (first.seconds_spread or 0.0) + (second.seconds_spread or 0.0)
+
+
+def is_tie(first: Record, second: Record) -> bool:
+    """Whether two certified times are too near to call."""
+    a, b = certified_time(first), certified_time(second)
+    return max(a, b) < math.inf and (is_near(a, b) or not is_clear(a - b, first, second))
+
+
+def is_near(seconds: float, other: float) -> bool:
+    return max(seconds, other) < _NEAR * min(seconds, other)
 
 
 def _charge(record: Record, longest: float) -> float:

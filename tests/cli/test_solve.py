@@ -109,6 +109,17 @@ def test_plot(solve, tmp_path):
     assert (refused.code, refused.out) == (2, "")
 
 
+@pytest.mark.parametrize("solver", ["smo", "libsvm"])
+def test_trace(solve, tmp_path, solver):
+    assert solve("iris", "--solver", solver, "--trace", tmp_path / "trace.png").code == 0
+    assert (tmp_path / "trace.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_trace_that_could_not_be_saved_is_refused_before_the_solve(solve, tmp_path):
+    refused = solve("iris", "--trace", tmp_path / "trace.csv")
+    assert (refused.code, refused.out) == (2, "") and "--trace cannot write" in refused.err
+
+
 def test_column_names_are_printed_as_text(solve, tmp_path):
     (tmp_path / "a.csv").write_text("[/bold]:smile:\x1b[2J,label\n1,0\n3,1\n")
     assert "[/bold]:smile:\\x1b[2J" in solve(tmp_path / "a.csv").out

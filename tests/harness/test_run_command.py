@@ -41,7 +41,7 @@ def test_a_file_is_described_solved_reported_and_answered(svmbench_command, monk
     code, out, err = svmbench_command("run", "mine.csv", "--solver", "interior-point", "-C", 2)
     assert code == 0
     assert "mine.csv: 4 rows, 2 features" in err and "[3/3] mine.csv C=2: 3 certified" in err
-    assert "interior-point" in out.partition("Recommendation")[2]
+    assert "interior-point" in out.partition("Verdict")[2]
     written = {path.name for path in Path("results/latest").iterdir()}
     assert {"records.jsonl", "report.md", "report.html"} <= written
 

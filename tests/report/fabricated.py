@@ -4,7 +4,7 @@ import math
 import random
 from dataclasses import replace
 
-from svmbench._records import Record
+from svmbench._records import Point, Record
 from svmbench._report.contents import compose
 from svmbench._report.results import Results
 
@@ -114,6 +114,11 @@ def rows_of(records, name):
     ]
 
 
+def _trace(seconds, gap):
+    shares = (0.25, 0.5, 1.0)
+    return tuple(Point(1, s * seconds, 100 + 50 * gap**s, 100 - 50 * gap**s) for s in shares)
+
+
 def _attempt(solver, tol, solvers, problem, noise):
     n, d = problem.get("n_samples", 100), problem.get("n_features", 20)
     _, law, floor = SOLVERS.get(solver, SOLVERS["primal-qp"])
@@ -150,5 +155,6 @@ def _attempt(solver, tol, solvers, problem, noise):
         n_misclassified=n // 10,
         iterations=17 * n,
         peak_memory_mb=n * d / 1e5,
+        trace=_trace(seconds, gap) if n == 100_000 else (),
         **problem,
     )

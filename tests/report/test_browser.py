@@ -24,7 +24,7 @@ onload = () => {
   document.body.textContent = JSON.stringify(frames.map((frame) => {
     const page = frame.contentDocument;
     for (const folded of page.querySelectorAll("details")) folded.open = true;
-    const table = page.querySelector("#overview ~ .scroll table");
+    const table = page.querySelector("#overview table");
     const press = () => {
       table.tHead.rows[0].cells[2].querySelector("button").click();
       const group = [...table.tBodies].find((body) => body.textContent.includes("100,000×20"));

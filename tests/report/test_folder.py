@@ -6,7 +6,7 @@ import pytest
 from svmbench._records import from_line, to_line
 from svmbench._report import write_report
 from svmbench._report.canvas import drawing, new_figure
-from svmbench._report.contents import CONTENTS
+from svmbench._report.contents import DETAILS, FRONT
 from svmbench._report.folder import text_files
 
 from .fabricated import LIMIT, awkward_study, cell, document_of, race, study, unanswered
@@ -24,7 +24,7 @@ def axes_of(chart):
 
 
 def test_a_full_study_fills_every_table_and_figure():
-    assert [section.name for section in document_of(study()).sections] == list(CONTENTS)
+    assert [section.name for section in document_of(study()).sections] == list(FRONT | DETAILS)
 
 
 def test_the_order_of_the_records_does_not_matter():
@@ -84,7 +84,7 @@ def test_a_time_out_is_a_cross_at_the_limit_and_joins_no_line():
 def test_gap_against_time_shows_a_search_s_gap_and_no_time_out_as_an_answer():
     records = [cell(), cell("dual-qp"), unanswered("time_limit", "libsvm", relative_gap=0.25)]
     records.append(cell("libsvm", status="time_limit", relative_gap=0.5, as_shipped=True))
-    (chart,) = document_of(records).charts().values()
+    chart = document_of(records).charts()["gap-by-time-blobs-100-20"]
     points = {(line.get_marker(), *xy) for line in axes_of(chart).lines for xy in line.get_xydata()}
     assert ("x", LIMIT, 0.25) in points
     assert 0.5 not in {gap for *_, gap in points}
@@ -93,7 +93,7 @@ def test_gap_against_time_shows_a_search_s_gap_and_no_time_out_as_an_answer():
 def test_a_solver_keeps_its_colour_whoever_else_ran():
     colours = []
     for solvers in (["smo"], ["a.py", "b.py", "dual-qp", "smo"]):
-        (chart,) = document_of(race(solvers)).charts().values()
+        chart = document_of(race(solvers)).charts()["gap-by-time-blobs-100-20"]
         colours.append({line.get_label(): line.get_color() for line in axes_of(chart).lines})
     assert colours[0]["smo"] == colours[1]["smo"]
     assert len({colours[1][solver] for solver in solvers}) == 4

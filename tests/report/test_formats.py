@@ -41,7 +41,7 @@ def test_markdown_shows_any_name_as_it_is(name):
 def test_a_name_adds_no_column_or_tag_to_the_page():
     page = GITHUB.render(text_files(document_of(awkward_study()))["report.md"])
     assert "<img src=x" not in page and "<em>é" not in page
-    assert f">{html.escape(printable(AWKWARD_DATA))} 100×2</td>" in page
+    assert f"<h2>Objective: {html.escape(printable(AWKWARD_DATA.replace('数', '')))} d=" in page
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1+1", "@SUM(A1)", "\t=1", " =1", "\r\n=1", "＝1"])
@@ -62,7 +62,8 @@ def test_the_page_stays_small_and_its_links_lead_somewhere(full_size):
     files = text_files(document)
     assert len(files["report.md"].encode()) < 150_000
     linked = set(re.findall(r"\]\(([^)]+)\)", files.pop("report.md")))
-    assert linked == {*files, *(f"figures/{n}.svg" for n in document.charts()), "records.jsonl"}
+    figures = (f"figures/{name}.svg" for section in document.front for name in section.charts())
+    assert linked == {*figures, "records.jsonl"}
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from svmbench import InputError, Settings, certify, get_solver
+from svmbench import InputError, Problem, Settings, certify, get_solver, load_dataset, plot
 from svmbench._recipe import Recipe, map_features, prepare
 from svmbench._report import canvas, check_plottable, plot_solution
 
@@ -61,4 +61,18 @@ def test_the_other_tasks_are_drawn(recipe, name, start, tmp_path):
 )
 def test_what_cannot_be_drawn_is_refused(source, name, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
-        check_plottable(prepare(Recipe(source=source, size=20)), tmp_path / name)
+        canvas.check_savable(tmp_path / name, "--plot")
+        check_plottable(prepare(Recipe(source=source, size=20)))
+
+
+def test_plot_draws_on_the_axes_that_it_is_given():
+    problem = Problem(*load_dataset("moons", 60))
+    solution, axes = get_solver("auto").solve(problem), canvas.new_figure(4, 4).subplots()
+    assert plot(problem, solution, axes) is axes
+    boundary = axes.collections[1].get_paths()[0].vertices
+    np.testing.assert_allclose(solution.decision_function(problem, boundary), 0, atol=0.01)
+    with pytest.raises(InputError, match="a Problem and then a Solution"):
+        plot(solution, problem)
+    wide = Problem(*load_dataset("iris"))
+    with pytest.raises(InputError, match="this problem has 4"):
+        plot(wide, get_solver("auto").solve(wide))

@@ -90,13 +90,14 @@ def test_two_threads_are_set_against_one_on_the_same_machine_only():
     assert "smo on 2 threads / 1" in row["group"] and row["speed-up"] == "1.5×"
 
 
-def test_the_large_suite_prints_its_ratios_and_every_cell_s_memory(printed):
+def test_the_large_suite_prints_its_ratios(printed):
     million = {"n_samples": 10**6}
     records = [
         cell("interior-point", 2.0, tol=1e-8, **million),
         cell("liblinear", 24.0, tol=1e-8, **million),
-        cell("smo", dataset="sparse", n_samples=10**5, peak_memory_mb=4321.0),
+        cell("smo", dataset="sparse", n_samples=10**5),
+        cell("smo", dataset="sparse", n_samples=10**4),
     ]
     output = printed(records)
     assert "gap 1e-8: interior-point / liblinear" in output
-    assert "12×" in output and "4,321" in output
+    assert "12×" in output

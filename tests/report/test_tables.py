@@ -72,7 +72,8 @@ def test_times_from_different_setups_never_meet(elsewhere):
     summary = rows_of(here + there, "summary")
     assert len({row["group"] for row in summary}) == 2
     assert {row["mean time"] for row in summary} == {"2.0 s", "4.0 s", "300 ms", "100 ms"}
-    assert {row["speed-up"] for row in rows_of(here + there, "speedups")} == {"2.0×", "0.33×"}
+    between_solvers = (r for r in rows_of(here + there, "speedups") if "/ libsvm" in r["group"])
+    assert {row["speed-up"] for row in between_solvers} == {"2.0×", "0.33×"}
     apart = [cell(n_samples=100), cell(n_samples=1000, **elsewhere)]
     assert "runtime-by-size" not in document_of(apart).tables()
 
@@ -147,7 +148,7 @@ def test_the_map_needs_a_grid_at_each_target_and_gives_it_to_the_certified():
     ]
     records += [r for n in (100, 10_000) for r in race(tols=[1e-2], n_samples=n)]
     ((grid, tol),) = shape_grids(Results(records))
-    winners = {(s.n, s.d): s.winner.solver for s in squares(grid, grid.solvers, tol)}
+    winners = {(s.across, s.up): s.winner.solver for s in squares(grid, grid.solvers, tol)}
     assert winners.pop((10_000, 2)) == "primal-qp"
     assert list(winners.values()) == ["dual-qp"] * 3
 

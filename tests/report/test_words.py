@@ -9,7 +9,8 @@ from .fabricated import awkward_study, cell, document_of, race, unanswered
 
 
 def findings(records):
-    return " ".join(document_of(records).findings)
+    document = document_of(records)
+    return " ".join([*document.verdict, *document.findings])
 
 
 def test_findings_say_who_wins_where():
@@ -21,7 +22,6 @@ def test_findings_say_who_wins_where():
     said = findings(records)
     assert "dual-qp is fastest on 2 of 3 (n = 100 to 200, d = 20)" in said
     assert "primal-qp on 1 (n = 10,000, d = 20)" in said
-    assert "the best dual solver beats the best primal solver on 2 of 3" in said
 
 
 @pytest.mark.parametrize(("objective", "verdict"), [(100.00005, "agree"), (101, "DISAGREE")])
@@ -43,11 +43,11 @@ def test_only_a_claim_of_success_can_be_unearned():
 def test_the_summary_ends_with_the_fastest_to_each_gap_and_who_failed(printed):
     records = race(["smo", "subgradient", "primal-qp"], n_features=2)
     records.append(unanswered("error", "mine.py", n_features=2, reason="KeyError: 'C'"))
-    ending = " ".join(printed(records).partition("Recommendation")[2].split())
-    assert "To a gap of 1e-2: use smo (0.11 ms) or subgradient (0.11 ms), which is level" in ending
+    failed, _, ending = " ".join(printed(records).split()).partition("Verdict")
+    assert "To a gap of 1e-2: use smo (0.11 ms) or subgradient (0.11 ms), a tie" in ending
     assert "To a gap of 1e-6: use smo (0.32 ms); next is primal-qp (8.1 ms)" in ending
-    assert "subgradient missed 1e-4 and 1e-6: used up its iterations at a gap of 2.0e-3" in ending
-    assert ending.endswith("mine.py missed 1e-6: KeyError: 'C'.")
+    assert "subgradient missed 1e-4 and 1e-6: used up its iterations at a gap of 2.0e-3" in failed
+    assert "mine.py missed 1e-6: KeyError: 'C'." in failed
 
 
 def test_subsamples_of_a_file_are_judged_at_the_largest():
@@ -73,18 +73,24 @@ def test_when_all_fail_nobody_is_recommended():
 def test_the_terminal_is_not_overrun_and_no_word_is_broken(printed, width):
     output = printed(race() + race(kernel="gaussian", kernel_gamma=0.5), width)
     assert max(map(cell_len, output.splitlines())) <= min(width or 100, 100)
-    table = output.partition("Recommendation")[0]
+    table = output.partition("Failures")[0].partition("Verdict")[0]
     assert table.count("interior-point") == 2 and table.count("unsupported") == 3
 
 
 def test_a_fourth_target_is_not_dropped(printed):
-    output = printed(race(["smo"], (1e-2, 1e-4, 1e-6, 1e-8))).partition("Recommendation")[0]
+    output = (
+        printed(race(["smo"], (1e-2, 1e-4, 1e-6, 1e-8)))
+        .partition("Failures")[0]
+        .partition("Verdict")[0]
+    )
     assert all(f" 1e-{power} " in output for power in (2, 4, 6, 8))
 
 
 def test_many_problems_are_condensed(printed, full_size):
     lines = printed(full_size).splitlines()
-    assert lines[1] == "Summary" and len(lines) < 150 and max(map(cell_len, lines)) <= 100
+    assert (
+        lines[1].startswith("Objective") and len(lines) < 120 and max(map(cell_len, lines)) <= 100
+    )
 
 
 def test_names_cannot_steer_the_terminal(printed):

@@ -68,23 +68,23 @@ def finish(axes: "Axes", title: str, across: str, up: str, height: float = 2.9) 
     assert figure is not None
     n_keys = len(axes.get_legend_handles_labels()[1])
     if n_keys:
-        figure.legend(loc="outside lower center", ncols=2, fontsize=8, columnspacing=1.2)
+        axes.figure.legend(loc="outside lower center", ncols=2, fontsize=8, columnspacing=1.2)
     figure.set_figheight(height + 0.17 * len(lines) + 0.17 * ((n_keys + 1) // 2))
 
 
-def log_ticks(axis: "Axis", form: Any = "{:,.10g}".format) -> None:
+def log_ticks(axis: "Axis", form: Any = "{:,.10g}".format, crowded: bool = False) -> None:
     """Plain labels on a logarithmic axis, with 2 and 5 where it spans few powers of ten."""
     from matplotlib.axis import XAxis
     from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
     low, high = sorted(axis.get_view_interval())
-    crowded = isinstance(axis, XAxis) and high >= 1e5  # long labels, side by side
+    crowded |= isinstance(axis, XAxis) and high >= 1e5  # long labels, side by side
     subs: tuple[float, ...] = (1,)
     if high / low <= 8:
         subs = (1, 2, 3, 5) if crowded else (1, 1.5, 2, 3, 5, 7)
     elif high / low <= 150:
         subs = (1, 3) if crowded else (1, 2, 5)
-    axis.set_major_locator(LogLocator(subs=subs, numticks=9))
+    axis.set_major_locator(LogLocator(subs=subs, numticks=5 if crowded else 9))
     axis.set_major_formatter(FuncFormatter(lambda value, _: form(value)))
     axis.set_minor_locator(NullLocator())
 

@@ -1,15 +1,24 @@
-"""The primal/dual map: the fastest solver over a grid of n and d."""
+"""The primal/dual map: the fastest solver over a grid of n and d, or of C and σ."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from svmbench._records import Record
 from svmbench._report import text
 from svmbench._report.document import Chart, Gallery
 from svmbench._report.figures import style
-from svmbench._report.results import Results, certified_time, grouped, has_failed, in_order
-from svmbench._report.series import Series, shape_grids, typical
+from svmbench._report.results import (
+    Instance,
+    Results,
+    certified_time,
+    grouped,
+    has_failed,
+    in_order,
+)
+from svmbench._report.series import Series, parameter_grids, shape_grids, typical
+from svmbench._report.standings import is_tie
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,10 +26,22 @@ if TYPE_CHECKING:
 _MOST_GRIDS = 3
 
 
+class _Plane(NamedTuple):
+    across: str
+    up: str
+    place: Callable[[Instance], tuple[float, float]]
+
+
+_SHAPE = _Plane("rows, n", "features, d", lambda instance: (instance.n, instance.d))
+_SETTINGS = _Plane(
+    "cost of slack, C", "kernel width, σ", lambda i: (i.family.C, i.family.sigma or 0)
+)
+
+
 @dataclass(frozen=True)
 class Square:
-    n: int
-    d: int
+    across: float
+    up: float
     cells: list[Record]  # fastest first
 
     @property
@@ -29,24 +50,24 @@ class Square:
 
 
 def primal_dual_map(results: Results) -> Gallery:
-    grids = sorted(shape_grids(results), key=lambda pair: (-len(pair[0].instances), pair[1]))
     general = {record.solver for record in results.records if record.role == "general"}
-    contests = []
-    for place, (grid, tol) in enumerate(grids[:_MOST_GRIDS]):
-        # The default only ever runs one of the others.
-        contests.append((grid, tol, [s for s in grid.solvers if s != results.default], ""))
-        if place == 0 and len(general) > 1 and general < set(grid.solvers):
-            contests.append((grid, tol, in_order(general), ": general QP solvers"))
     charts = []
-    for grid, tol, solvers, restriction in contests:
-        if found := squares(grid, solvers, tol):
-            title = f"{grid.label}, gap {text.target(tol)}{restriction}"
-            width = max(4.6, 0.9 + 0.76 * len({square.n for square in found}))
-            charts.append(Chart(title, partial(_draw, results, found, title), width))
+    for plane, find in ((_SHAPE, shape_grids), (_SETTINGS, parameter_grids)):
+        grids = sorted(find(results), key=lambda pair: (-len(pair[0].instances), pair[1]))
+        for place, (grid, tol) in enumerate(grids[:_MOST_GRIDS]):
+            # The default only ever runs one of the others.
+            contests = {"": [solver for solver in grid.solvers if solver != results.default]}
+            if place == 0 and plane is _SHAPE and len(general) > 1 and general < set(grid.solvers):
+                contests[": general QP solvers"] = in_order(general)
+            for restriction, solvers in contests.items():
+                if found := squares(grid, solvers, tol, plane.place):
+                    title = f"{grid.label}, gap {text.target(tol)}{restriction}"
+                    width = max(4.6, 0.9 + 0.8 * len({square.across for square in found}))
+                    charts.append(Chart(title, partial(_draw, results, found, title, plane), width))
     return Gallery(
         title="The primal/dual map",
         caption=(
-            "The fastest solver to a certified answer at each shape. A square gives its name and "
+            "The fastest solver to a certified answer in each square. It gives its name and "
             "formulation, its time, and how many times as long the next solver took (“alone” if "
             "no other was certified). Blank squares were not run."
         ),
@@ -54,24 +75,29 @@ def primal_dual_map(results: Results) -> Gallery:
     )
 
 
-def squares(grid: Series, solvers: list[str], tol: float) -> list[Square]:
+def squares(
+    grid: Series,
+    solvers: list[str],
+    tol: float,
+    place: Callable[[Instance], tuple[float, float]] = _SHAPE.place,
+) -> list[Square]:
     found = []
-    for (n, d), seeds in grouped(grid.instances, lambda instance: (instance.n, instance.d)).items():
+    for (across, up), seeds in grouped(grid.instances, place).items():
         cells = (record for solver in solvers if (record := typical(seeds, solver, tol)))
         entered = [record for record in cells if record.status != "unsupported"]
         if entered:
-            found.append(Square(n, d, sorted(entered, key=certified_time)))
+            found.append(Square(across, up, sorted(entered, key=certified_time)))
     return found
 
 
-def _draw(results: Results, found: list[Square], title: str, axes: "Axes") -> None:
+def _draw(results: Results, found: list[Square], title: str, plane: _Plane, axes: "Axes") -> None:
     from matplotlib.colors import to_rgb
     from matplotlib.patches import Rectangle
 
     looks = style.looks(results)
-    sizes, widths = sorted({s.n for s in found}), sorted({s.d for s in found})
+    columns, lines = sorted({s.across for s in found}), sorted({s.up for s in found})
     for square in found:
-        x, y = sizes.index(square.n), widths.index(square.d)
+        x, y = columns.index(square.across), lines.index(square.up)
         colour = looks[square.winner.solver].colour if square.winner else "#eeeeee"
         axes.add_patch(Rectangle((x - 0.48, y - 0.48), 0.96, 0.96, facecolor=colour))
         red, green, blue = to_rgb(colour)
@@ -80,13 +106,13 @@ def _draw(results: Results, found: list[Square], title: str, axes: "Axes") -> No
     for solver in in_order(square.winner.solver for square in found if square.winner):
         swatch = {"marker": "s", "markersize": 9, "linestyle": "none"}
         style.key(axes, results.described(solver), color=looks[solver].colour, **swatch)
-    axes.set(xlim=(-0.5, len(sizes) - 0.5), ylim=(-0.5, len(widths) - 0.5))
-    axes.set_xticks(range(len(sizes)), [f"{n:,}" for n in sizes])
-    axes.set_yticks(range(len(widths)), [f"{d:,}" for d in widths])
+    axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(-0.5, len(lines) - 0.5))
+    axes.set_xticks(range(len(columns)), list(map(_tick, columns)))
+    axes.set_yticks(range(len(lines)), list(map(_tick, lines)))
     axes.grid(False)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-    style.finish(axes, title, "rows, n", "features, d", height=max(2.9, 0.9 + 0.6 * len(widths)))
+    style.finish(axes, title, plane.across, plane.up, height=max(2.9, 0.9 + 0.6 * len(lines)))
 
 
 def _inscription(square: Square) -> str:
@@ -97,7 +123,13 @@ def _inscription(square: Square) -> str:
     seconds = certified_time(square.winner)
     others = [record for record in square.cells[1:] if record.status == "certified"]
     lead = text.ratio(certified_time(others[0]) / seconds) if others else "alone"
+    if others and is_tie(square.winner, others[0]):
+        lead = "a tie"
     name = style.shortened(square.winner.solver, 14)
     formulation = square.winner.formulation or ""
     lines = [name, "" if formulation in name else f"({formulation})", text.duration(seconds), lead]
     return "\n".join(filter(None, lines))
+
+
+def _tick(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -1,12 +1,11 @@
-"""GitHub's Markdown. Long tables are folded, and the longest are left to their CSV files."""
+"""The front page, in GitHub's Markdown."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from svmbench._report.document import Document, Gallery, Section, Table, TableCell
-from svmbench._report.text import counted, printable
+from svmbench._report.document import Document, Section, Table, TableCell
+from svmbench._report.text import printable
 
-_MOST_ROWS = 480  # GitHub stops rendering a page near 500 kB
 # Markup anywhere, an underscore outside a word, and the makings of a link or an emoji's name.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=(?i:www))\.")
 _BULLET = re.compile(r"^(\d*)([-+.)])(?=[ -]|$)")
@@ -14,14 +13,15 @@ _BULLET = re.compile(r"^(\d*)([-+.)])(?=[ -]|$)")
 
 def page(document: Document) -> str:
     blocks = ["# SVM solver benchmark", escaped(document.scope)]
-    blocks += _bullets("Findings", document.findings)
-    blocks += _bullets("Recommendation", document.recommendation)
-    blocks += _bullets("Failures", document.failures)
-    for section in document.sections:
-        blocks += [f"## {escaped(section.content.title)}", escaped(section.content.caption)]
-        blocks += _body(section)
+    blocks += _bullets("Verdict", document.verdict)
+    for section in document.front:
+        title, caption = escaped(section.content.title), escaped(section.content.caption)
+        blocks += [f"## {title}", _body(section), caption]
     blocks += _bullets("Notes", document.notes)
-    blocks.append("`svmbench report` made this page from [records.jsonl](records.jsonl).")
+    blocks.append(
+        "`svmbench report` made this page from [records.jsonl](records.jsonl). It also writes "
+        "report.html, with every cell and each failure, and every table as CSV and LaTeX."
+    )
     return "\n\n".join(blocks) + "\n"
 
 
@@ -33,22 +33,11 @@ def _bullets(title: str, sentences: Sequence[str]) -> list[str]:
     return [f"## {title}", "\n".join(f"- {escaped(s)}" for s in sentences)] if sentences else []
 
 
-def _body(section: Section) -> Iterator[str]:
-    content = section.content
-    if isinstance(content, Gallery):
-        yield "\n".join(
-            f"![{escaped(chart.title)}](figures/{name}.svg)"
-            for name, chart in section.charts().items()
-        )
-        return
-    name, rows = section.name, counted(len(content.rows), "row")
-    links = f"[CSV](tables/{name}.csv) · [LaTeX](tables/{name}.tex)"
-    if len(content.rows) > _MOST_ROWS:
-        yield f"Its {rows} are too many for this page: {links}"
-    elif content.is_long:
-        yield from (f"<details><summary>{rows}</summary>", _table(content), "</details>", links)
-    else:
-        yield from (_table(content), links)
+def _body(section: Section) -> str:
+    if isinstance(section.content, Table):
+        return _table(section.content)
+    charts = section.charts().items()
+    return "\n".join(f"![{escaped(chart.title)}](figures/{name}.svg)" for name, chart in charts)
 
 
 def _table(table: Table) -> str:

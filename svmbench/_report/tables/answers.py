@@ -99,6 +99,39 @@ def sparsity(results: Results) -> Table:
     )
 
 
+def heldout(results: Results) -> Table:
+    """Whether the solver and the gap matter to what the model predicts."""
+    rows = []
+    for instance in results.problems:
+        errors = heldout_errors(instance)
+        show = cells.rmse if instance.family.task == "regression" else _percent
+        for solver in dict.fromkeys(solver for solver, _ in errors):
+            row = (show(errors.get((solver, tol))) for tol in results.tols)
+            rows.append(Row(instance.label, [TableCell(solver), *row]))
+    return Table(
+        title="Held-out error by solver and gap",
+        caption="The share of held-out rows misclassified, or the RMSE, of each certified answer.",
+        group_header="problem",
+        headers=["solver", *(f"gap {text.target(tol)}" for tol in results.tols)],
+        rows=rows,
+    )
+
+
+def heldout_errors(instance: Instance) -> dict[tuple[str, float], float]:
+    """By solver and target, where there are several certified answers to compare."""
+    errors = {
+        (r.solver, r.tol): error
+        for r in instance.tuned
+        for error in (r.heldout_error, r.heldout_rmse)
+        if r.status == "certified" and error is not None
+    }
+    return errors if len(errors) > 1 else {}
+
+
+def _percent(share: float | None) -> TableCell:
+    return cells.number(share, text.percent)
+
+
 def landmarks(results: Results) -> Table:
     """The course's landmark SVM beside the kernel SVM, over σ and C."""
     measured = [
@@ -119,11 +152,15 @@ def landmarks(results: Results) -> Table:
                 side = [c for c in alike if (c.family.features == "landmarks") == is_landmarks]
                 row += _errors([instance.optimum for instance in side if instance.optimum])
             rows.append(Row(f"{name}, {n:,} rows", row))
+    has_both = len({instance.family.features == "landmarks" for instance in measured}) > 1
+    contrast = (
+        "Two different problems on the same Gaussian similarities: the kernel SVM penalises "
+        "θ′Kθ and the landmark SVM θ′θ. "
+    )
     return Table(
-        title="Kernel against landmarks",
+        title="Kernel against landmarks" if has_both else "Held-out error over C and σ",
         caption=(
-            "Two different problems on the same Gaussian similarities: the kernel SVM penalises "
-            "θ′Kθ and the landmark SVM θ′θ. For each, the error on the training rows and on "
+            f"{contrast if has_both else ''}The error on the training rows and on "
             "held-out rows, and the number of support vectors; over seeds, the mean. For "
             "regression the held-out error is the RMSE."
         ),

@@ -53,10 +53,7 @@ def speedups(results: Results) -> Table:
             ratio = cells.number(match.ratio, text.ratio) if match.ratio else _NO_RATIO
             row = [
                 *(TableCell(match.instance.label), ratio),
-                *(
-                    _time(match.ours, None),
-                    _time(match.baseline, match.instance),
-                ),
+                *(_time(match.ours, None), _time(match.baseline, match.instance)),
                 *(cells.memory(match.ours), cells.memory(match.baseline)),
             ]
             rows.append(Row(label, row))
@@ -73,7 +70,8 @@ def speedups(results: Results) -> Table:
         title="Speed-up on each problem",
         caption=(
             "For A / B, the baseline B's time over A's, where both certified the gap. One that did "
-            "not shows its best gap and the time that this took, and gives no ratio. MiB is peak memory."
+            "not shows its best gap and the time that this took, and gives no ratio. "
+            "MiB is peak memory."
         ),
         group_header="comparison",
         headers=["problem", "speed-up", "time", "baseline's time", "MiB", "baseline's MiB"],
@@ -154,9 +152,11 @@ def _time(record: Record, instance: Instance | None) -> TableCell:
     looser = (r for r in (instance.tuned if instance else []) if r.solver == record.solver)
     best = most_accurate([record, *(r for r in looser if r.tol > record.tol)])
     outcome = "missed" if record.status == "inaccurate" else cells.verdict(record).text
-    if gap_of(best) < math.inf:
+    if not record.tried:
+        outcome += ", after an easier cell timed out"
+    elif gap_of(best) < math.inf:
         spent = "the search" if best.seconds is None else text.duration(best.seconds)
         outcome += f": gap {text.bound(gap_of(best))} in {spent}"
-    elif record.status == "time_limit" and record.tried and record.time_limit:
+    elif record.status == "time_limit" and record.time_limit:
         outcome += f" at {record.time_limit:g} s"
     return TableCell(outcome, tone="failed")

@@ -1,0 +1,94 @@
+"""The verdict, and the tables and figures that stand with it."""
+
+import pytest
+
+from svmbench._report.formats import markdown
+
+from .fabricated import cell, document_of, race, rows_of, study, unanswered
+from .test_folder import axes_of
+
+
+def duels(times, solvers=("primal-qp", "dual-qp")):
+    """A problem for each tuple of times."""
+    return [
+        cell(solver, seconds, n_samples=100 + k)
+        for k, each in enumerate(times)
+        for solver, seconds in zip(solvers, each, strict=True)
+    ]
+
+
+def test_the_page_opens_with_a_verdict_and_a_figure_and_stays_short(full_size):
+    lines = markdown.page(document_of(full_size)).splitlines()
+    assert lines.index("## Verdict") < 5 and len(lines) <= 200
+    assert any(line.startswith("![") for line in lines[:25])
+
+
+@pytest.mark.parametrize(
+    ("times", "verdict", "won", "ties"),
+    [
+        ([(1, 2)] * 4, "primal", "primal 4, dual 0", "0"),
+        ([(2, 1)] * 3 + [(1, 1.05)], "dual", "primal 0, dual 3", "1"),
+        ([(1, 2)] * 5 + [(2, 1)] * 4, "a tie", "primal 5, dual 4", "0"),
+    ],
+)
+def test_a_side_wins_only_by_more_than_chance(times, verdict, won, ties):
+    (row,) = rows_of(duels(times), "primal-or-dual")
+    assert (row["verdict"], row["problems won"], row["ties"]) == (verdict, won, ties)
+
+
+def test_the_question_is_answered_three_ways_and_the_default_takes_no_side():
+    solvers = ("primal-qp", "dual-qp", "subgradient", "smo", "interior-point", "auto")
+    rows = rows_of(duels([(8, 16, 4, 1, 2, 0.1)] * 3, solvers), "primal-or-dual")
+    assert [(row["between"], row["lead in time"]) for row in rows] == [
+        ("general QP solvers", "primal 2.0×"),
+        ("each side's best SVM solver", "dual 4.0×"),
+        ("primal-dual and any primal", "primal-dual 2.0×"),
+        ("primal-dual and any dual", "dual 2.0×"),
+    ]
+
+
+def test_a_side_that_fails_loses_the_problem():
+    records = [cell("primal-qp", 9.0), unanswered("error", "dual-qp", formulation="dual")]
+    assert rows_of(records, "primal-or-dual")[0]["problems won"] == "primal 1, dual 0"
+
+
+def test_the_default_is_measured_with_its_worst_case():
+    records = duels([(1, 8, 100), (1, 0.5, 100)], ("auto", "liblinear", "libsvm"))
+    records += [cell("auto", C=9.0), cell("liblinear", 2.0, C=9.0)]
+    assert (
+        "auto, the default, is 2.0× as fast as liblinear, its strongest rival, over the 3 that "
+        "both certified, and 0.50× at worst."
+    ) in document_of(records).verdict[0]
+
+
+def test_solvers_that_are_level_tie_for_first():
+    records = [cell(s, t, C=C) for C in (1.0, 2.0) for s, t in (("smo", 1), ("libsvm", 1.05))]
+    assert "smo and libsvm tie for first" in document_of(records).verdict[0]
+
+
+def test_the_verdict_says_how_far_held_out_error_moves():
+    records = [cell(heldout_error=0.10), cell("libsvm", tol=1e-2, heldout_error=0.125)]
+    said = "held-out error by at most 2.5 points at 1e-2 and nothing at 1e-6."
+    assert document_of(records).verdict[-1].endswith(said)
+
+
+def test_a_grid_without_landmarks_is_not_named_after_them():
+    records = [r for r in study() if r.dataset == "moons" and r.features is None]
+    assert "landmarks" not in document_of(records).tables()["landmarks"].title
+
+
+def test_a_cell_that_was_not_tried_shows_no_gap():
+    records = [cell(), cell("libsvm", 6.6, tol=1e-2, status="time_limit", relative_gap=0.81)]
+    records.append(unanswered("time_limit", "libsvm", tried=False))
+    (row,) = rows_of(records, "speedups")
+    assert row["baseline's time"] == "not tried, after an easier cell timed out"
+
+
+def test_convergence_draws_each_point_of_a_trace():
+    (record,) = race(["smo"], [1e-4], n_samples=100_000)
+    charts = document_of([record]).charts()
+    upper, lower, *_ = axes_of(charts["convergence-bounds-blobs-100000-20"]).lines
+    assert list(upper.get_ydata()) == [point.objective for point in record.trace]
+    assert list(lower.get_ydata()) == [point.lower_bound for point in record.trace]
+    curve = axes_of(charts["convergence-gap-blobs-100000-20"]).lines[0].get_xydata()
+    assert curve[-1] == pytest.approx([record.seconds, record.relative_gap], rel=1e-3)
