@@ -8,6 +8,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from svmbench._problem import InputError
+
 Task = Literal["classification", "regression", "one-class"]
 Scale = Literal["none", "standard", "minmax"]
 Floats = NDArray[np.float64]
@@ -17,7 +19,7 @@ Mask = NDArray[np.bool_]
 Matrix: TypeAlias = Any
 
 
-class DataError(ValueError):
+class DataError(InputError):
     """The data cannot be used. The message is one line, with the cause and the remedy."""
 
     flags = ""  # what to add to the command, if that is a whole remedy

@@ -81,6 +81,5 @@ def _explain(error: Exception) -> str | None:
         return "memory ran out; use fewer rows"
 
     from svmbench._problem import InputError
-    from svmbench.datasets import DataError
 
-    return str(error) if isinstance(error, InputError | DataError) else None
+    return str(error) if isinstance(error, InputError) else None

@@ -28,7 +28,7 @@ from svmbench._registry import (
     solver_names,
     source_file,
 )
-from svmbench.datasets import DataError, TooFewRowsError
+from svmbench.datasets import TooFewRowsError
 
 _KEPT_BYTES = 256 * MIB  # problems past this total are loaded again when their turn comes
 
@@ -145,7 +145,7 @@ def _survey(study: Study, progress: Progress) -> dict[Recipe, PlannedProblem]:
         progress.working_on(f"reading {describe_recipe(recipe)}")
         try:
             prepared = _prepare_at_most(recipe, progress)
-        except (DataError, InputError) as error:
+        except InputError as error:
             if not study.built_in:
                 raise
             offline = any(e.name == recipe.source and not e.available for e in datasets.catalogue())

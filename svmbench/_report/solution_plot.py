@@ -54,7 +54,8 @@ def plot(problem: Problem, solution: Solution, ax: "Axes | None" = None) -> "Axe
         import matplotlib.pyplot as plt
 
         ax = plt.subplots(figsize=(5.6, 5.6), layout="constrained")[1]
-    classes, title = [str(label) for label in problem.classes or ()], _title(problem)
+    classes = [str(label).removesuffix(".0") for label in problem.classes or ()]
+    title = _title(problem)
     _draw(ax, _Scene(problem, to_dense(problem.X), lambda X: X, _NAMES, classes, title), solution)
     ax.legend(
         loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=2, fontsize="small", frameon=False
@@ -147,7 +148,11 @@ def _draw_rows(axes: "Axes", scene: _Scene, solution: Solution) -> None:
             axes.fill([], [], color=colour, label=f"class {shortened(name, 30)}")
 
     no_loss, on_edge, with_loss = {
-        "classification": ("outside the margin, α = 0", "on the margin", "inside it, α = C"),
+        "classification": (
+            "outside the margin, α = 0",
+            "on the margin",
+            "inside the margin, α = C",
+        ),
         "regression": ("within the ε-tube, α = 0", "on the tube's edge", "beyond it, |α| = C"),
         "one-class": ("within the boundary, α = 0", "on the boundary", "beyond it, α = 1"),
     }[problem.task]

@@ -38,7 +38,7 @@ def test_the_lines_are_level_sets_and_the_rows_are_the_judge_s(figure_of, form):
     judged = certify(prepared.problem, solution)
     assert [label.get_text() for label in figure.legends[0].texts][-3:] == [
         f"outside the margin, α = 0 ({judged.n_outside})",
-        f"inside it, α = C ({judged.n_inside})",
+        f"inside the margin, α = C ({judged.n_inside})",
         f"on the margin ({judged.n_on})",
     ]
 
