@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from svmbench._duality import on_centred_features
+from svmbench._duality.clearance import clear_of_rounding
 from svmbench._problem import Matrix, Problem, Settings, Solution
 from svmbench._problem.arrays import to_dense
 from svmbench._problem.memory import fits
@@ -40,6 +41,6 @@ def in_layout(problem: Problem, settings: Settings, options: Options, solve: Sol
         return solve(problem, settings)
     if options["dense"]:
         return on_centred_features(solve)(with_features(problem, to_dense(problem.X)), settings)
-    if sparse.issparse(problem.X):
-        return solve(problem, settings)
-    return solve(with_features(problem, sparse.csr_array(problem.X)), settings)
+    if not sparse.issparse(problem.X):
+        problem = with_features(problem, sparse.csr_array(problem.X))
+    return clear_of_rounding(problem, solve(problem, settings), settings.tol)

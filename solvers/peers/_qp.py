@@ -49,9 +49,11 @@ def laid_out(
             return run(rows, options, deadline)
 
         layout = options or qp_layouts(problem)[0]
+        # As shipped, not even the answer's last digits follow the target.
+        aim = settings if options else replace(settings, tol=Settings.tol)
         if "dense" in layout:
-            return in_layout(problem, settings, layout, solve)
-        return on_centred_features(solve)(problem, settings)
+            return in_layout(problem, aim, layout, solve)
+        return on_centred_features(solve)(problem, aim)
 
     return run_in_layout
 

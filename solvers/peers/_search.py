@@ -100,7 +100,7 @@ def search(
         solution = run(ladder.rungs[rung], deadline)
         seconds = clock.now() - started
         tuning, claim = {**ladder.rungs[rung], **(solution.tuning or {})}, solution.claim
-        bounds = measure(problem, solution, known_lower)
+        bounds = measure(problem, solution, known_lower, tol=stopping_gap(settings))
         if (trace := settings._trace) is not None:
             trace.add(trace.last_iteration + 1, bounds.upper, bounds.lower)
         gap = _gap(bounds)

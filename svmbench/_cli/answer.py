@@ -12,6 +12,7 @@ from svmbench._judge import Certificate
 from svmbench._problem import Floats, Problem
 from svmbench._recipe import Prepared, kernel_gamma_of
 
+_SETTLES_SUPPORT = 1e-4  # at a wider gap, the count may be out by several per cent
 _MOST_WEIGHTS = 15  # more than this would push the verdict off a small screen
 
 
@@ -52,6 +53,11 @@ def as_text(prepared: Prepared, solver: str, attempt: Attempt, tol: float) -> st
 def has_model(attempt: Attempt) -> bool:
     """Whether the attempt's (ω, γ) means anything, certified or not."""
     return attempt.solution is not None and attempt.status not in ("infeasible", "error")
+
+
+def support_count(certificate: Certificate) -> str:
+    about = "about " if certificate.relative_gap > _SETTLES_SUPPORT else ""
+    return f"{about}{certificate.n_support:,}"
 
 
 def _pick(source: object, *names: str) -> dict[str, object]:
@@ -108,7 +114,8 @@ def _bounds(certificate: Certificate, tol: float) -> Iterator[tuple[str, str]]:
 def _counts(problem: Problem, certificate: Certificate) -> Iterator[tuple[str, str]]:
     c = certificate
     if c.n_support is not None:
-        yield "support vectors", f"{c.n_support:,} ({c.n_free:,} free, {c.n_bounded:,} bounded)"
+        kinds = f"({c.n_free:,} free, {c.n_bounded:,} bounded)"
+        yield "support vectors", f"{support_count(c)} {kinds}"
     no_loss, loss = {
         "classification": ("outside the margin", "inside"),
         "regression": ("inside the tube", "outside"),

@@ -110,6 +110,7 @@ def _kernel_words(name: str, parameters: dict[str, float]) -> str:
 def _summary(
     model: "ForeignModel", problem: "Problem", certificate: "Certificate"
 ) -> dict[str, str]:
+    from svmbench._cli.answer import support_count
     from svmbench._models.foreign.model import parameters_of
 
     cost = {
@@ -132,7 +133,8 @@ def _summary(
         "gap": f"{certificate.relative_gap:.1e}",
     }
     if certificate.n_support is not None:
-        lines["support"] = f"{certificate.n_support:,} rows, {certificate.n_bounded:,} at the bound"
+        bounded = f"{certificate.n_bounded:,} at the bound"
+        lines["support"] = f"{support_count(certificate)} rows, {bounded}"
     return lines
 
 

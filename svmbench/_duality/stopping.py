@@ -5,15 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from svmbench._duality.bounds import (
-    INSEPARABLE,
-    margin_bound,
-    radius,
-    relative_gap,
-    zero_objective_scale,
-)
+from svmbench._duality.bounds import relative_gap, zero_objective_scale
 from svmbench._duality.objectives import dual_objective, repair
 from svmbench._duality.recovery import Fit, assemble, best_fit, scores_and_norm
+from svmbench._duality.separability import INSEPARABLE, margin_bound, radius
 from svmbench._duality.trace import Trace, off_the_clock
 from svmbench._problem import (
     Claim,

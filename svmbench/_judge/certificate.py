@@ -31,6 +31,8 @@ class Residuals:
 class Certificate:
     """The verdict on one solution. The optimum lies between `lower_bound` and `objective`.
 
+    That holds in exact arithmetic: both are rounded outwards, by no more than the gap allows.
+
     Attributes:
         reason: why the status is not "certified", and what to do about it.
         gap_scale: what the gap was divided by, where the optimum is too near 0 to divide by.
@@ -38,7 +40,7 @@ class Certificate:
         alpha_shift: how far α had to move to be feasible, in relative 1-norm.
         margin_bound: for a hard margin, a proven limit on the widest margin.
         n_nonzero: non-zeros of α as returned.
-        n_support, n_free, n_bounded: α above 1e-4 of the largest; of those, below C and at C.
+        n_support, n_free, n_bounded: support vectors, by complementarity; those below C and at C.
         n_outside, n_on, n_inside: rows with no loss, within 1e-3 of the margin, and with a loss.
     """
 

@@ -18,7 +18,7 @@ def kkt_residuals(problem: Problem, solution: Solution, bounds: Bounds) -> Resid
         return Residuals(intercept=intercept)
     alpha = alpha_per_term(problem, solution.alpha)
     size = float(np.abs(alpha).sum())
-    violation = hinges.violations(bounds.scores, solution.intercept)
+    violation = bounds.violations
     room = bounds.alpha if hinges.hard else hinges.cost - bounds.alpha
     unmet = bounds.alpha @ np.maximum(-violation, 0.0) + room @ np.maximum(violation, 0.0)
     objective = bounds.upper if math.isfinite(bounds.upper) else bounds.lower

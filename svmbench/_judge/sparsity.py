@@ -1,55 +1,73 @@
 """Counting support vectors, and rows by their side of the margin."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from svmbench._duality import Bounds
 from svmbench._judge.certificate import MARGIN_THRESHOLD, SUPPORT_THRESHOLD, Certificate
-from svmbench._problem import Floats, Problem, hinges_of
+from svmbench._numerics.balls import UNDERFLOW
+from svmbench._problem import Floats, Problem, Solution, hinges_of
 
 
-def support_masks(problem: Problem, alpha: Floats) -> tuple[np.ndarray, np.ndarray]:
-    """Which rows are support vectors, and which of those have α at its bound C."""
+def support_masks(
+    problem: Problem, alpha: Floats, depth: Floats | float = 0.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows are support vectors, and which of those have α at its bound C.
+
+    At the optimum a row has no α or no distance outside the margin, and no C − α or no `depth`
+    inside it. Short of the optimum both are there, and the smaller is the one on its way to 0.
+    Without depths, α alone decides.
+    """
     size, weight = np.abs(alpha), problem.sample_weight
-    support = size > SUPPORT_THRESHOLD * size.max()
-    cost = np.where(weight > 0, problem.C, 0.0) * weight
-    return support, support & (size >= (1 - SUPPORT_THRESHOLD) * cost)
-
-
-def with_support_counts(certificate: Certificate, problem: Problem, alpha: Floats) -> Certificate:
-    support, bounded = support_masks(problem, alpha)
-    return replace(
-        certificate,
-        n_nonzero=int(np.count_nonzero(alpha)),
-        n_support=int(support.sum()),
-        n_free=int(support.sum() - bounded.sum()),
-        n_bounded=int(bounded.sum()),
-    )
+    largest, cost = size.max(), np.where(weight > 0, problem.C, 0.0) * weight
+    on_margin = np.abs(depth) <= MARGIN_THRESHOLD
+    outweighs = on_margin | (size > -depth * largest)
+    support = (size > SUPPORT_THRESHOLD * largest) & outweighs
+    spare = np.maximum(depth * ~on_margin, SUPPORT_THRESHOLD)
+    return support, support & (size >= (1 - spare) * cost) & (cost < np.inf)
 
 
 def margin_sides(problem: Problem, scores: Floats, intercept: float) -> Floats:
     """Per row: −1 outside the margin (no loss), 0 on it, +1 inside it; NaN at weight 0."""
-    hinges = hinges_of(problem)
-    violation = np.full(problem.n_samples, np.nan)
-    np.fmax.at(violation, hinges.row, hinges.violations(scores, intercept))
-    unit = {
-        "classification": 1.0,
-        "regression": problem.epsilon or float(problem.y.std()),
-        "one-class": abs(intercept),
-    }[problem.task]
-    return np.where(np.abs(violation) <= MARGIN_THRESHOLD * unit, 0.0, np.sign(violation))
+    return _sides(_depths(problem, hinges_of(problem).violations(scores, intercept), intercept))
 
 
-def with_margin_counts(
-    certificate: Certificate, problem: Problem, scores: Floats, intercept: float
+def with_counts(
+    certificate: Certificate, problem: Problem, solution: Solution, bounds: Bounds
 ) -> Certificate:
-    sides = margin_sides(problem, scores, intercept)
-    wrong = (problem.y * (scores + intercept) < 0) & (problem.sample_weight > 0)
-    return replace(
-        certificate,
-        _sides=sides,
-        n_outside=int(np.sum(sides < 0)),
-        n_on=int(np.sum(sides == 0)),
-        n_inside=int(np.sum(sides > 0)),
-        n_misclassified=int(wrong.sum()) if problem.task == "classification" else None,
-    )
+    depth = _depths(problem, bounds.violations, solution.intercept)
+    sides = _sides(depth)
+    counts = {"n_outside": sides < 0, "n_on": sides == 0, "n_inside": sides > 0}
+    if problem.task == "classification":
+        counts["n_misclassified"] = depth > 1
+    if solution.alpha is not None:
+        support, bounded = support_masks(problem, solution.alpha, depth)
+        counts |= {
+            "n_nonzero": solution.alpha != 0,
+            "n_support": support,
+            "n_free": support & ~bounded,
+            "n_bounded": bounded,
+        }
+    numbers: dict[str, Any] = {name: int(np.count_nonzero(rows)) for name, rows in counts.items()}
+    return replace(certificate, _sides=sides, **numbers)
+
+
+def _sides(depth: Floats) -> Floats:
+    return np.asarray(np.sign(depth) * (np.abs(depth) > MARGIN_THRESHOLD))
+
+
+def _depths(problem: Problem, violations: Floats, intercept: float) -> Floats:
+    """How far each row is inside the margin, in units of the margin; NaN at weight 0."""
+    hinges = hinges_of(problem)
+    if problem.task == "regression":
+        violations = np.maximum(*violations.reshape(2, -1))
+        violations /= problem.epsilon or float(problem.y.std()) or UNDERFLOW
+    elif problem.task == "one-class":
+        violations = violations / (abs(intercept) or UNDERFLOW)
+    if len(violations) == problem.n_samples:
+        return violations
+    depth = np.full(problem.n_samples, np.nan)
+    depth[hinges.row[: len(violations)]] = violations
+    return depth

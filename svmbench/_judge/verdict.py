@@ -5,10 +5,16 @@ import math
 import numpy as np
 
 from svmbench._duality import Bounds, measure
-from svmbench._duality.bounds import INSEPARABLE, kernel_blurs_rows
+from svmbench._duality.separability import (
+    INSEPARABLE,
+    kernel_blurs_rows,
+    radius,
+    separates_all_distinct_rows,
+    shared_row,
+)
 from svmbench._judge.certificate import Certificate, Status
 from svmbench._judge.kkt import kkt_residuals
-from svmbench._judge.sparsity import with_margin_counts, with_support_counts
+from svmbench._judge.sparsity import with_counts
 from svmbench._problem import InputError, Problem, Settings, Solution
 from svmbench._problem.narrowing import narrowed
 from svmbench._problem.problem import by_row_number
@@ -36,7 +42,7 @@ def certify(
         if values is not None and not np.all(np.abs(values) < 1e150):
             return _no_answer(f"the solution's {name} holds NaN, infinity or an overflow")
 
-    bounds = measure(problem, solution, -math.inf if lower_bound is None else lower_bound)
+    bounds = measure(problem, solution, -math.inf if lower_bound is None else lower_bound, tol=tol)
     has_bound = solution.alpha is not None or lower_bound is not None
     status, reason = _verdict(problem, solution, bounds, tol, has_bound)
     certificate = Certificate(
@@ -54,29 +60,20 @@ def certify(
     )
     if status == "infeasible":
         return certificate
-    if solution.alpha is not None:
-        certificate = with_support_counts(certificate, problem, solution.alpha)
-    return with_margin_counts(certificate, problem, bounds.scores, solution.intercept)
+    return with_counts(certificate, problem, solution, bounds)
 
 
 def _verdict(
     problem: Problem, solution: Solution, bounds: Bounds, tol: float, has_bound: bool
 ) -> tuple[Status, str]:
-    # A hyperplane that does separate the classes outranks any argument that none can.
-    if bounds.inseparable and math.isinf(bounds.upper):
-        if kernel_blurs_rows(problem):
-            return "inaccurate", (
-                "the kernel's values are too alike to tell whether a margin exists; "
-                "standardise X, or use a finite C"
-            )
-        return "infeasible", (
-            f"the classes cannot be separated: α proves that no margin exceeds "
-            f"{bounds.margin_bound:.1e}, under {INSEPARABLE:g} of the data's radius; use a finite C"
-        )
+    if bounds.inseparable:
+        return "infeasible", f"the classes cannot be separated: {_proof(problem)}; use a finite C"
     if bounds.meet(tol):
         return "certified", ""
     shortfall = f"the gap is {bounds.gap:.1e}, above {tol:g}"
     if math.isinf(bounds.upper):
+        if (margin := bounds.margin_bound) is not None and margin <= INSEPARABLE * radius(problem):
+            return "inaccurate", _too_thin(problem, margin)
         shortfall = "the answer does not separate the classes, nor prove that nothing can"
     if solution.claim == "time_limit":
         return "time_limit", f"time ran out and {shortfall}; raise the time limit"
@@ -85,6 +82,27 @@ def _verdict(
     if bounds.alpha_shift > math.sqrt(tol):
         return "inaccurate", f"α had to move by {bounds.alpha_shift:.1e} to become feasible"
     return "inaccurate", shortfall
+
+
+def _proof(problem: Problem) -> str:
+    if shared_row(problem):
+        return "the same row is in both"
+    return "α finds a point that lies in the convex hulls of both"
+
+
+def _too_thin(problem: Problem, margin: float) -> str:
+    """Why an α that rules out every wide margin does not rule out all."""
+    if separates_all_distinct_rows(problem):
+        return (
+            f"a Gaussian kernel separates any distinct rows, but these by at most {margin:.1e}, "
+            "too little to compute with; use a narrower kernel, or a finite C"
+        )
+    cause = (
+        "the kernel's values are too alike"
+        if kernel_blurs_rows(problem)
+        else "the columns' sizes are too unlike"
+    )
+    return f"{cause} to tell whether a margin exists; standardise X, or use a finite C"
 
 
 def _no_answer(reason: str) -> Certificate:

@@ -16,6 +16,11 @@ SOFT, HARD = Problem(X, Y, C=10), Problem(X, Y, C=math.inf)
 OPTIMUM = Solution(weights=[1], intercept=-2, alpha=[0, 0.5, 0.5, 0])
 
 
+def near(value):
+    """The bounds are rounded outwards, so they may miss a round number in the last digits."""
+    return approx(value, rel=1e-12, abs=1e-12)
+
+
 @pytest.mark.parametrize("problem", [SOFT, HARD])
 def test_the_optimum_is_certified(problem):
     verdict = certify(problem, OPTIMUM, tol=1e-15)
@@ -27,7 +32,7 @@ def test_the_optimum_is_certified(problem):
 
 def test_a_wrong_intercept_is_not_mended():
     verdict = certify(SOFT, replace(OPTIMUM, intercept=2))
-    assert (verdict.status, verdict.objective) == ("inaccurate", 0.5 + 10 * (3 + 4))
+    assert (verdict.status, verdict.objective) == ("inaccurate", near(0.5 + 10 * (3 + 4)))
     assert (verdict.residuals.intercept, verdict.n_misclassified) == (approx(4), 2)
 
 
@@ -53,7 +58,7 @@ def test_residuals_say_what_is_wrong(change, residual):
 
 def test_an_alpha_that_is_optimal_only_after_repair_is_inaccurate():
     verdict = certify(SOFT, replace(OPTIMUM, alpha=[-0.1, 0.5, 0.5, 0]))
-    assert (verdict.status, verdict.relative_gap) == ("inaccurate", 0)
+    assert (verdict.status, verdict.relative_gap) == ("inaccurate", near(0))
     assert verdict.alpha_shift == approx(0.1 / 1.1)
     assert certify(SOFT, replace(OPTIMUM, alpha=[-1e-4, 0.5, 0.5, 0])).status == "certified"
 
@@ -61,7 +66,7 @@ def test_an_alpha_that_is_optimal_only_after_repair_is_inaccurate():
 @pytest.mark.parametrize("C", [1e-12, 1e-9, 1])
 def test_all_zeros_fail_however_small_C_is(C):
     verdict = certify(Problem(X, Y, C), Solution(weights=[0], intercept=0, alpha=np.zeros(4)))
-    assert (verdict.status, verdict.relative_gap) == ("inaccurate", 1)
+    assert (verdict.status, verdict.relative_gap) == ("inaccurate", near(1))
 
 
 @pytest.mark.parametrize(
@@ -108,11 +113,11 @@ def test_a_gaussian_optimum_is_certified():
     assert answer.decision_function(problem, [[1], [2], [3]]) == approx([-1, 0, 1])
 
 
-def test_a_gap_under_the_rounding_of_the_kernel_is_not_believed():
+def test_a_gap_under_the_rounding_of_the_kernel_is_settled_by_more_digits():
     problem = Problem(X + 2**24, Y, C=10, kernel=Polynomial(degree=1, coef0=0))
     answer = Solution(coef=[0, -0.5, 0.5, 0], intercept=-2 - 2**24, alpha=OPTIMUM.alpha)
     verdict = certify(problem, answer)
-    assert (verdict.status, verdict.objective, verdict.lower_bound) == ("inaccurate", 0.5, 0.5)
+    assert (verdict.status, verdict.objective, verdict.lower_bound) == ("certified", 0.5, 0.5)
 
 
 class TestHardMargin:
@@ -121,8 +126,8 @@ class TestHardMargin:
     @pytest.mark.parametrize("scale", [0.5, 2])
     def test_a_wrongly_scaled_separator_fails(self, scale):
         verdict = certify(HARD, replace(OPTIMUM, weights=[scale], intercept=-2 * scale))
-        assert (verdict.status, verdict.objective) == ("inaccurate", 0.5)
-        assert verdict.relative_gap == abs(1 - scale)
+        assert (verdict.status, verdict.objective) == ("inaccurate", near(0.5))
+        assert verdict.relative_gap == near(abs(1 - scale))
 
     def test_an_answer_that_does_not_separate_bounds_nothing(self):
         verdict = certify(HARD, replace(OPTIMUM, intercept=0))
@@ -132,7 +137,7 @@ class TestHardMargin:
     def test_hulls_that_meet_prove_infeasibility(self, scale):
         proof = Solution(weights=[0, 0], intercept=0, alpha=np.ones(4))
         verdict = certify(Problem(self.CROSS * scale, Y, math.inf), proof)
-        assert (verdict.status, verdict.margin_bound) == ("infeasible", 0)
+        assert (verdict.status, verdict.margin_bound / scale) == ("infeasible", near(0))
         assert "finite C" in verdict.reason
 
     @pytest.mark.parametrize("alpha", [None, [0, 0, 0, 0], [1, 0, 1, 0]])
@@ -164,7 +169,7 @@ class TestZeroOptimum:
     def test_a_large_C_does_not_certify_every_fit_inside_the_tube(self, slope, wrong):
         problem = Problem(X, slope * X[:, 0], C=1e10, task="regression")
         verdict = certify(problem, Solution(weights=[wrong], intercept=0, alpha=np.zeros(4)))
-        assert (verdict.status, verdict.relative_gap) == ("inaccurate", 1)
+        assert (verdict.status, verdict.relative_gap) == ("inaccurate", near(1))
 
     def test_a_long_column_does_not_make_a_one_class_optimum_look_like_zero(self):
         problem = Problem([[-1e4, 1], [1e4, 1]] * 2, task="one-class", nu=0.5)
@@ -184,13 +189,14 @@ class TestZeroOptimum:
     def test_an_ordinary_optimum_divides_by_itself(self):
         problem = Problem([[0], [2]], [0, 3], C=10, task="regression", epsilon=0.5)
         verdict = certify(problem, Solution(weights=[1], intercept=0.5, alpha=[-0.5, 0.5]))
-        assert (verdict.status, verdict.objective, verdict.gap_scale) == ("certified", 0.5, None)
+        assert (verdict.status, verdict.gap_scale) == ("certified", None)
+        assert verdict.objective == near(0.5)
 
     @pytest.mark.parametrize("offset", [0, 1e7, 1e10])
     def test_an_offset_in_y_does_not_make_a_wrong_answer_look_like_zero(self, offset):
         problem = Problem(X, 3 * X[:, 0] + offset, task="regression")
         verdict = certify(problem, Solution(weights=[0], intercept=offset + 6, alpha=np.zeros(4)))
-        assert (verdict.status, verdict.relative_gap) == ("inaccurate", 1)
+        assert (verdict.status, verdict.relative_gap) == ("inaccurate", near(1))
 
     @pytest.mark.parametrize(("stray", "status"), [(1e-20, "certified"), (0.1, "inaccurate")])
     def test_an_alpha_of_rounding_noise_is_not_called_infeasible(self, stray, status):

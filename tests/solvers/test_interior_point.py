@@ -99,7 +99,8 @@ def test_tiny_problems_with_lopsided_weights_do_not_cycle():
         assert status(problem, 1e-8) == "certified", seed
 
 
-def test_a_loss_that_rounding_could_hide_is_not_certified():
-    # One ulp of y costs C·2e-10 = 2, which is more than the whole optimum of 0.5.
-    problem = Problem([[0.0], [1.0]], [1e6, 1e6 + 1], 1e10, task="regression", epsilon=0)
-    assert status(problem, 1e-6) == "inaccurate"
+@pytest.mark.parametrize(("x", "verdict"), [(1.0, "certified"), (3.0, "inaccurate")])
+def test_a_loss_of_one_last_digit_counts(x, verdict):
+    # ω = 1 is a float. The nearest to ω = 1/3 misses y by 6e-17, which costs 1% of the optimum.
+    problem = Problem([[0.0], [x]], [1e6, 1e6 + 1], 1e13, task="regression", epsilon=0)
+    assert status(problem, 1e-6) == verdict

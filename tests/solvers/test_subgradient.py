@@ -34,7 +34,7 @@ def test_it_is_never_worse_than_a_constant(rows):
     X, y = rows()
     problem = Problem(1e6 * X, y)
     constant = 2 * min(np.sum(y > 0), np.sum(y < 0))
-    assert certify(problem, SOLVER.solve(problem)).objective <= constant
+    assert certify(problem, SOLVER.solve(problem)).objective <= constant * (1 + 1e-12)
 
 
 def test_the_seed_sets_the_order_of_the_rows(rows):

@@ -1,0 +1,252 @@
+"""Kc in float64, with the worst-case error of K's values and of their sums.
+
+At a large C the terms of Kc are far larger than their sum, so every rounding counts. Where the
+plain bound would take too much of the tolerance, the sums and the Gaussian's distances are cut into
+a coarse part, which is summed exactly, and a small rest. That leaves about 6u for each value.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeGuard, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from svmbench._duality.rounding.sums import Products, depth, parts
+from svmbench._numerics.balls import ROUNDING, UNDERFLOW, Ball, cut, grid_for, longest_row, two_sum
+from svmbench._problem import Floats, Gaussian, Indices, Kernel, Matrix, Polynomial, Problem
+from svmbench._problem.arrays import density, squared_row_norms, to_dense
+from svmbench._problem.kernels import Stored
+
+Kind = TypeVar("Kind", bound=Kernel)
+
+_TERMS, _POINTS = 128, 512  # a tile of K that stays in the processor's cache
+_WIDE_TERMS = 512  # for a kernel that does not let us prepare its rows once
+_SLICE_BITS = 22  # two slices, and the 7 bits of _TERMS, fit in a float's 53
+_DISTANCE_BITS = 25  # likewise for ‖a − b‖² ≤ (2·2²⁵)²
+_LIBRARY_ERROR = 4  # in u: we trust NumPy's exp and power to two units in the last place
+_DENSE_FROM, _MOST_DENSE_ENTRIES = 0.01, 2**26  # where dense products are faster, and fit
+_PLAIN_SHARE = 0.1  # of tol: the forecast is about twice the doubt, and solvers leave 5% spare
+_LINEAR_REGIME = 1e-3  # exp turns an error δ below this into a relative error of about δ
+
+
+class Expansion(NamedTuple):
+    values: Floats  # K times each column of coefficients
+    errors: Floats  # for each row, whichever the column
+
+
+def kernel_products(
+    problem: Problem, coef: Floats, dual_coef: Floats, tol: float
+) -> Iterator[Products]:
+    kernel, X = problem.kernel, problem.X
+    coefs = np.column_stack([coef, dual_coef])
+    sizes = np.maximum(np.abs(coef), np.abs(dual_coef))
+    reach = math.sqrt(max(kernel.diagonal(X).max(), 0.0) + UNDERFLOW)
+    if not sizes.any():
+        yield _products(coefs, Expansion(coefs, sizes), reach)
+    elif is_plain(kernel, Gaussian):
+        tiles = _GaussianTiles(kernel.kernel_gamma, X, coefs, sizes)
+        if tiles.plain_error_forecast(problem) <= _PLAIN_SHARE * tol:
+            yield _products(coefs, tiles.plain(), reach)
+        yield _products(coefs, tiles.in_slices(), reach)
+    elif isinstance(kernel, Stored):
+        yield _products(coefs, _stored(kernel.K, Stored.rows(X), coefs, sizes), reach)
+    else:
+        yield _products(coefs, _any_kernel(kernel, X, coefs, sizes), reach)
+
+
+def is_plain(kernel: Kernel, kind: type[Kind]) -> TypeGuard[Kind]:
+    """Whether the kernel's formula is that of `kind`, which a subclass may have replaced."""
+    return type(kernel).matrix is kind.matrix
+
+
+def value_error(kernel: Kernel) -> float:
+    """The relative error to allow in values of K that we have no formula for."""
+    return 0.0 if isinstance(kernel, Stored) else ROUNDING
+
+
+def _products(coefs: Floats, expansion: Expansion, reach: float) -> Products:
+    values, errors = expansion
+    sizes = np.abs(coefs)
+    # The last sum cancels as well, so it is taken exactly; its products and Kc are rounded once.
+    terms = coefs * values
+    coarse, rest = cut(terms, grid_for(np.abs(terms).sum(), 52))
+    radii = errors @ sizes + 2 * ROUNDING * np.abs(terms).sum(axis=0)
+    radii += len(rest) * ROUNDING * np.abs(rest).sum(axis=0)
+    norm_sq, dual_norm_sq = map(Ball, *two_sum(coarse.sum(axis=0), rest.sum(axis=0)), radii)
+    scores = values[:, 0].copy()
+    return Products(
+        scores=scores,
+        score_errors=errors + ROUNDING * np.abs(scores),
+        norm_sq=norm_sq,
+        dual_norm_sq=dual_norm_sq,
+        mismatch_sq=max(float((coefs[:, 0] - coefs[:, 1]) @ (scores - values[:, 1])), 0.0),
+        dual_reach=float((np.abs(values[:, 1]) + errors).max()),
+        reach=reach,
+    )
+
+
+def _stored(K: Floats, rows: Indices, coefs: Floats, sizes: Floats) -> Expansion:
+    """K is symmetric, so read its rows, which lie together in memory."""
+    support, sums = np.flatnonzero(sizes), np.zeros((3, len(K)))
+    for part in parts(len(support), _TERMS):
+        terms = support[part]
+        block = K[rows[terms]]
+        sums[:2] += coefs[terms].T @ block
+        sums[2] += sizes[terms] @ np.abs(block, out=block)
+    return Expansion(sums[:2, rows].T, depth(len(support), _TERMS) * ROUNDING * sums[2, rows])
+
+
+def _any_kernel(kernel: Kernel, X: Matrix, coefs: Floats, sizes: Floats) -> Expansion:
+    n, support = X.shape[0], np.flatnonzero(sizes)
+    values, magnitude = np.zeros((n, 2)), np.zeros(n)
+    polynomial = is_plain(kernel, Polynomial)
+    for terms in parts(len(support), _WIDE_TERMS):
+        rows, block = support[terms], X[support[terms]]
+        for points in parts(n, _POINTS):
+            K = kernel.matrix(X[points], block)
+            values[points] += K @ coefs[rows]
+            if not polynomial:
+                magnitude[points] += np.abs(K) @ sizes[rows]
+    share = depth(len(support), _WIDE_TERMS) * ROUNDING
+    if not polynomial:
+        return Expansion(values, (share + value_error(kernel)) * magnitude)
+    # xᵀz may cancel, so its error is measured against ‖φ(x)‖‖φ(z)‖, not against K.
+    assert isinstance(kernel, Polynomial)
+    lengths = np.sqrt(kernel.diagonal(X) + UNDERFLOW)
+    share += (kernel.degree * (longest_row(X) + 2) + _LIBRARY_ERROR) * ROUNDING
+    return Expansion(values, share * float(sizes @ lengths) * lengths)
+
+
+class _GaussianTiles:
+    """K = exp(−g‖a − b‖²) a tile at a time, with each exponent from one matrix product."""
+
+    def __init__(self, kernel_gamma: float, X: Matrix, coefs: Floats, sizes: Floats) -> None:
+        support = np.flatnonzero(sizes)
+        fits = len(support) * X.shape[1] <= _MOST_DENSE_ENTRIES
+        self._dense = not sparse.issparse(X) or (density(X) >= _DENSE_FROM and fits)
+        self._gamma, self._X, self._support = kernel_gamma, X, X[support]
+        self._coefs, self._sizes = coefs[support], sizes[support]
+        self._length = X.shape[1] if self._dense else longest_row(X)
+        # Far from the origin, ‖a‖² + ‖b‖² − 2aᵀb would cancel to noise.
+        self._centre = self._support.T @ (self._sizes / self._sizes.sum())
+        self._centred = [self._shifted(self._support[part]) for part in self._terms]
+        self._norms = np.concatenate([squared_row_norms(rows) for rows in self._centred])
+
+    @property
+    def _terms(self) -> list[slice]:
+        return parts(len(self._sizes), _TERMS)
+
+    def plain_error_forecast(self, problem: Problem) -> float:
+        """Roughly the share of the objective that `plain` will leave in doubt."""
+        spread = self._gamma * float(self._norms @ self._sizes / self._sizes.sum())
+        share = self._sum_error + 2 * self._exponent_error * spread
+        typical = 1 / (1 + 2 * spread)  # a high guess at a value of K
+        scale = float(problem.y.std()) if problem.task == "regression" else 1.0
+        return 2 * share * typical * float(self._sizes.sum()) / (scale or 1.0)
+
+    @property
+    def _sum_error(self) -> float:
+        return (depth(len(self._sizes), _TERMS) + _LIBRARY_ERROR) * ROUNDING
+
+    @property
+    def _exponent_error(self) -> float:
+        """As a multiple of g‖a‖² + g‖b‖²: from the product, the norms and the centring."""
+        return (3 * self._length + 12) * ROUNDING
+
+    def plain(self) -> Expansion:
+        g, n = self._gamma, self._X.shape[0]
+        norms = g * self._norms
+        columns = np.vstack([self._coefs.T, self._sizes, self._sizes * norms])
+        tiles = [
+            (_beside(2 * g * rows, -norms[part], -1.0), columns[:, part].copy())
+            for rows, part in zip(self._centred, self._terms, strict=True)
+        ]
+        sums, spread = np.zeros((4, n)), np.empty(n)
+        for points in parts(n, _POINTS):
+            rows = self._shifted(self._X[points])
+            spread[points] = g * squared_row_norms(rows)
+            right = _transposed(_beside(rows, 1.0, spread[points]))
+            for left, weights in tiles:
+                exponents = to_dense(left @ right)
+                sums[:, points] += weights @ np.exp(exponents, out=exponents)
+        errors = self._sum_error * sums[2] + self._exponent_error * (spread * sums[2] + sums[3])
+        worst = self._exponent_error * (spread + norms.max())
+        return self._expansion(sums[:2].T, errors, worst)
+
+    def in_slices(self) -> Expansion:
+        n, g = self._X.shape[0], self._gamma
+        blocks = parts(n, _POINTS)
+        norms = np.concatenate([squared_row_norms(self._shifted(self._X[part])) for part in blocks])
+        reach = math.sqrt(norms.max())
+        grid = grid_for(reach, _DISTANCE_BITS)
+        coarse_coefs, rest_coefs = cut(self._coefs, grid_for(self._sizes.max(), _SLICE_BITS))
+        columns = np.vstack([coarse_coefs.T, rest_coefs.T, self._sizes])
+        tiles = []
+        for part in self._terms:
+            coarse, rest, coarse_sq, rest_sq = self._sliced(self._support[part], grid)
+            exact = _beside(-2 * coarse, coarse_sq, 1.0)
+            small = _beside(-2 * coarse, -2 * rest, rest_sq, 1.0)
+            tiles.append((exact, small, columns[:, part].copy(), self._coefs[part].T.copy()))
+
+        head, tail, magnitude = np.zeros((2, n)), np.zeros((2, n)), np.zeros(n)
+        rounder = 1.5 * 2.0 ** (52 - _SLICE_BITS)  # adding it rounds to _SLICE_BITS places
+        for points in blocks:
+            coarse, rest, coarse_sq, rest_sq = self._sliced(self._X[points], grid)
+            exact_right = _transposed(_beside(coarse, 1.0, coarse_sq))
+            small_right = _transposed(_beside(rest, coarse + rest, 1.0, rest_sq))
+            for exact, small, weights, whole in tiles:
+                K, spare = to_dense(exact @ exact_right), to_dense(small @ small_right)
+                K += spare
+                K *= -g
+                np.exp(K, out=K)
+                np.add(K, rounder, out=spare)
+                spare -= rounder
+                K -= spare
+                sums = weights @ spare
+                head[:, points], lost = two_sum(head[:, points], sums[:2])
+                tail[:, points] += lost + sums[2:4] + whole @ K
+                magnitude[points] += sums[4]
+
+        total, slice_share = float(self._sizes.sum()), 2.0**-_SLICE_BITS
+        magnitude += slice_share * total
+        leftover = math.sqrt(self._length) * grid  # twice the most that a row's rest can measure
+        worst = g * (3 * self._length + 8) * ROUNDING * 4 * leftover * (reach + leftover)
+        # The exponent x is rounded twice, and |x|·eˣ is under both 1/e and |x|·K.
+        spread = 2 * g * (norms + self._norms.max())
+        errors = 2 * ROUNDING * np.minimum(total / math.e, np.minimum(spread, 800) * magnitude)
+        errors += (_LIBRARY_ERROR * ROUNDING + worst) * magnitude
+        errors += 6 * self._sum_error * slice_share * len(self._sizes) * self._sizes.max()
+        return self._expansion((head + tail).T, errors, worst)
+
+    def _expansion(self, values: Floats, errors: Floats, worst: Floats | float) -> Expansion:
+        """Give up on the rows where an exponent may be out by `worst`, if that is too much."""
+        total = float(self._sizes.sum())
+        known = (worst < _LINEAR_REGIME) & np.isfinite(errors)
+        errors = np.where(known, errors + UNDERFLOW * total, total)
+        return Expansion(np.where(known[:, None], values, 0.0), errors)
+
+    def _shifted(self, rows: Matrix) -> Matrix:
+        return to_dense(rows) - self._centre if self._dense else rows
+
+    def _sliced(self, rows: Matrix, grid: float) -> tuple[Matrix, Matrix, Floats, Floats]:
+        """Centred rows as a coarse part and a rest, and the part of ‖x‖² that each brings."""
+        coarse, rest = cut(to_dense(rows) if self._dense else rows, grid)
+        if self._dense:
+            coarse -= cut(self._centre, grid)[0]
+        rest_sq = np.asarray((rest * (2 * coarse + rest)).sum(axis=1))
+        return coarse, rest, squared_row_norms(coarse), rest_sq
+
+
+def _beside(rows: Matrix, *others: Any) -> Matrix:
+    """Rows with more columns: each of `others` is a matrix, a column or a constant."""
+    n = rows.shape[0]
+    blocks = [np.full(n, other) if isinstance(other, float) else other for other in others]
+    blocks = [block[:, None] if block.ndim == 1 else block for block in blocks]
+    if sparse.issparse(rows):
+        return sparse.hstack([rows, *map(sparse.csr_array, blocks)], format="csr")
+    return np.hstack([rows, *blocks])
+
+
+def _transposed(rows: Matrix) -> Matrix:
+    return rows.T.tocsr() if sparse.issparse(rows) else rows.T

@@ -1,0 +1,115 @@
+"""Xω and Xᵀc in float64, with their worst-case errors."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from svmbench._duality.rounding.sums import Products, depth, parts
+from svmbench._numerics.balls import ROUNDING, UNDERFLOW, Ball, longest_row
+from svmbench._problem import Floats, Matrix, Solution
+
+_BLOCK_ENTRIES = 2**16  # dense rows that stay in the processor's cache while we read them thrice
+_BLOCK_ROWS = 4096
+_SPARSE_BLOCK_ROWS = 32768  # longer, since a block of sparse rows is dear to set up
+
+
+def linear_products(X: Matrix, solution: Solution, dual_coef: Floats) -> Iterator[Products]:
+    """First bound Σ|xⱼωⱼ| by ‖x‖‖ω‖, which is cheap; then sum it, which ignores the units."""
+    if solution.weights is not None:
+        yield _by_lengths(X, solution.weights, dual_coef)
+    yield _by_entries(X, solution, dual_coef)
+
+
+def _by_lengths(X: Matrix, weights: Floats, dual_coef: Floats) -> Products:
+    n, d = X.shape
+    blocks, roundings = _blocks(X)
+    scores, lengths, dual_weights = np.empty(n), np.empty(n), np.zeros(d)
+    for rows, block in blocks:
+        scores[rows] = block @ weights
+        dual_weights += block.T @ dual_coef[rows]
+        lengths[rows] = _squared_lengths(block)
+    lengths += UNDERFLOW
+    np.sqrt(lengths, out=lengths)
+
+    norm_sq, dual_norm_sq = float(weights @ weights), float(dual_weights @ dual_weights)
+    mismatch = weights - dual_weights
+    mismatch_sq, reach = float(mismatch @ mismatch), float(lengths.max())
+    drift = roundings * ROUNDING * float(np.abs(dual_coef) @ lengths)  # of v, in length
+    dual_error = drift * (2 * math.sqrt(dual_norm_sq) + drift) + d * ROUNDING * dual_norm_sq
+    error_per_length = longest_row(X) * ROUNDING * math.sqrt(norm_sq)
+    dual_reach = reach * (math.sqrt(mismatch_sq) + drift + error_per_length)
+    return Products(
+        scores=scores,
+        score_errors=error_per_length * lengths,
+        norm_sq=Ball(norm_sq, 0.0, d * ROUNDING * norm_sq),
+        dual_norm_sq=Ball(dual_norm_sq, 0.0, dual_error),
+        mismatch_sq=mismatch_sq,
+        dual_reach=dual_reach + float(np.abs(scores).max()),
+        reach=reach,
+    )
+
+
+def _by_entries(X: Matrix, solution: Solution, dual_coef: Floats) -> Products:
+    sizes = abs(X)
+    dual_weights, dual_errors = _combination(X, sizes, dual_coef)
+    weights, errors = solution.weights, np.zeros(X.shape[1])
+    if weights is None:
+        assert solution.coef is not None
+        weights, errors = _combination(X, sizes, solution.coef)
+    return Products(
+        scores=X @ weights,
+        score_errors=sizes @ (longest_row(X) * ROUNDING * np.abs(weights) + errors),
+        norm_sq=_norm_sq(weights, errors),
+        dual_norm_sq=_norm_sq(dual_weights, dual_errors),
+        mismatch_sq=float(np.square(weights - dual_weights).sum()),
+        dual_reach=float((sizes @ (np.abs(dual_weights) + dual_errors)).max()),
+        reach=float((sizes @ np.ones(X.shape[1])).max()),
+    )
+
+
+def _combination(X: Matrix, sizes: Matrix, coef: Floats) -> tuple[Floats, Floats]:
+    """Xᵀc, and the error of each entry."""
+    blocks, roundings = _blocks(X)
+    combination = np.zeros(X.shape[1])
+    for rows, block in blocks:
+        combination += block.T @ coef[rows]
+    return combination, roundings * ROUNDING * (sizes.T @ np.abs(coef))
+
+
+def _norm_sq(vector: Floats, errors: Floats) -> Ball:
+    norm_sq = float(vector @ vector)
+    carried = float(errors @ (2 * np.abs(vector) + errors))
+    return Ball(norm_sq, 0.0, carried + len(vector) * ROUNDING * norm_sq)
+
+
+def _blocks(X: Matrix) -> tuple[list[tuple[slice, Matrix]], int]:
+    """X in blocks of rows, and the most roundings that befall a term of a sum down a column."""
+    n, d = X.shape
+    if sparse.issparse(X):
+        size = _SPARSE_BLOCK_ROWS
+    else:
+        size = min(max(_BLOCK_ENTRIES // d, 32), _BLOCK_ROWS)
+    if n < 2 * size:
+        return [(slice(None), X)], n + 1
+    return [(rows, _view(X, rows)) for rows in parts(n, size)], depth(n, size) + 1
+
+
+def _view(X: Matrix, rows: slice) -> Matrix:
+    """X[rows], without the copy that SciPy would make."""
+    if not sparse.issparse(X):
+        return X[rows]
+    starts = X.indptr[rows.start : rows.stop + 1]
+    stored = slice(starts[0], starts[-1])
+    view = sparse.csr_array((len(starts) - 1, X.shape[1]))
+    view.data, view.indices, view.indptr = X.data[stored], X.indices[stored], starts - starts[0]
+    return view
+
+
+def _squared_lengths(X: Matrix) -> Floats:
+    """‖x‖² for each row or, for sparse rows, a bound on it that is quicker to find."""
+    if not sparse.issparse(X):
+        return np.asarray(np.vecdot(X, X))
+    largest = max(X.data.max(initial=0.0), -X.data.min(initial=0.0))
+    return np.asarray(largest * largest * np.diff(X.indptr))

@@ -1,0 +1,84 @@
+"""The sums in float64, with their worst-case errors.
+
+A sum of k products is out by at most k·u times the sum of their sizes, in whatever order it is
+taken (Higham, "Accuracy and stability of numerical algorithms", 2002, section 3.1). So long sums
+are taken in blocks, which keeps k small.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from svmbench._duality.rounding.kernel import kernel_products
+from svmbench._duality.rounding.linear import linear_products
+from svmbench._duality.rounding.sums import Products, Sums, depth
+from svmbench._numerics.balls import ROUNDING, SPARE, Ball
+from svmbench._problem import Floats, Hinges, Problem, Solution, hinges_of
+
+_BLOCK = 256
+
+
+def ordinary_sums(
+    problem: Problem, solution: Solution, alpha: Floats, tol: float
+) -> Iterator[Sums]:
+    hinges = hinges_of(problem)
+    dual_coef = hinges.coefficients(alpha)
+    total = float(alpha.sum())
+    # A cost and δ are rounded products, and regression rounds α⁺ − α⁻.
+    residue = abs(_sum(dual_coef) - hinges.balance)
+    infeasibility = residue + (_depth(hinges.n_rows) + 4) * ROUNDING * total
+    balance_error = 0.0
+    if hinges.balance:  # the problem summed the weights in an order that we do not know
+        balance = problem.nu * _sum(hinges.cost)
+        balance_error = abs(balance - hinges.balance) + _depth(len(hinges)) * ROUNDING * balance
+    largest_target = float(max(hinges.target.max(), -hinges.target.min()))
+    gain_error = _depth(len(hinges)) * ROUNDING * largest_target * total
+    gain = Ball(_sum(hinges.target * alpha), 0.0, gain_error)
+
+    if problem.is_linear:
+        attempts = linear_products(problem.X, solution, dual_coef)
+    else:
+        assert solution.coef is not None
+        attempts = kernel_products(problem, solution.coef, dual_coef, tol)
+    for products in attempts:
+        violations, errors = _violations(hinges, products, solution.intercept, largest_target)
+        loss = _loss(hinges, violations, errors, solution.intercept, balance_error)
+        step = infeasibility + balance_error
+        yield Sums(products, violations, errors, loss, gain, largest_target, step)
+
+
+def _violations(
+    hinges: Hinges, products: Products, intercept: float, largest_target: float
+) -> tuple[Floats, Floats]:
+    """Rounding y ± ε, f and t − s·f adds at most u·(2|t| + 2|violation|) to a score's error."""
+    violations = hinges.violations(products.scores, intercept)
+    errors = np.abs(violations)
+    errors += largest_target
+    errors *= 2 * ROUNDING
+    errors += hinges.per_term(products.score_errors)
+    errors *= SPARE
+    return violations, errors
+
+
+def _loss(
+    hinges: Hinges, violations: Floats, errors: Floats, intercept: float, balance_error: float
+) -> Ball:
+    if hinges.hard:
+        return Ball(0.0)
+    slack = _sum(hinges.cost * np.maximum(violations, 0.0))
+    # A term that is surely outside the margin has no slack, and so no error.
+    hidden = float(hinges.cost @ (errors * (violations > -errors)))
+    rounded = _depth(len(hinges)) * ROUNDING * (slack + abs(hinges.balance * intercept))
+    error = hidden + rounded + balance_error * abs(intercept)
+    return Ball(slack + hinges.balance * intercept, 0.0, error)
+
+
+def _sum(values: Floats) -> float:
+    if len(values) > _BLOCK:
+        values = np.add.reduceat(values, np.arange(0, len(values), _BLOCK))
+    return float(values.sum())
+
+
+def _depth(length: int) -> int:
+    """The most roundings that befall one term of `_sum`, with a few for forming it."""
+    return depth(length, _BLOCK) + 3

@@ -1,0 +1,186 @@
+"""The sums to about 30 digits, from the problem's own numbers: C, the weights, y, ε and ν.
+
+Rows that the float64 sums put safely outside the margin, and that have no α, are passed over.
+"""
+
+import math
+
+import numpy as np
+from scipy import sparse
+
+from svmbench._duality.rounding.kernel import is_plain, value_error
+from svmbench._duality.rounding.sums import Products, Sums, parts
+from svmbench._numerics.balls import SPARE, Ball, at_most, product, two_product, two_sum
+from svmbench._problem import (
+    Floats,
+    Gaussian,
+    Indices,
+    Kernel,
+    Matrix,
+    Polynomial,
+    Problem,
+    Solution,
+    hinges_of,
+)
+from svmbench._problem.arrays import density, to_dense
+
+_TILE = 128  # a ball's many temporaries of this many rows and columns stay in the cache
+_BLOCK_ENTRIES = 2**18
+_DENSE_FROM = 0.01
+_CANCELLED = 1e-22  # an exponent that is less sure than this is formed from x − z instead
+
+
+def precise_sums(problem: Problem, solution: Solution, alpha: Floats, rough: Sums) -> Sums:
+    hinges, intercept = hinges_of(problem), Ball(solution.intercept)
+    target, cost, balance = _exact_terms(problem)
+    exact_alpha, infeasibility = _feasible(alpha, hinges.sign, cost, balance)
+    dual_coef = Ball.zeros(hinges.n_rows)
+    for sign in (1.0, -1.0):  # a row has at most one term of each sign
+        terms = hinges.sign == sign
+        dual_coef[hinges.row[terms]] += exact_alpha[terms].scaled(sign)
+
+    # A hard margin turns on its worst violation, and a soft one on every positive one.
+    floor = float(np.max(rough.violations - rough.violation_errors)) if hinges.hard else 0.0
+    in_doubt = ~(rough.violations + 2 * rough.violation_errors < floor)
+    scores = Ball(rough.products.scores.copy(), np.zeros(hinges.n_rows))
+    scores.radius = rough.products.score_errors.copy()
+    sharpen = _linear if problem.is_linear else _kernel
+    products = sharpen(problem, solution, dual_coef, scores, np.unique(hinges.row[in_doubt]), rough)
+
+    violations = target - (scores[hinges.row] + intercept).scaled(hinges.sign)
+    loss = Ball(0.0) if hinges.hard else cost.dot(violations.positive_part()) + balance * intercept
+    gain, errors = target.dot(exact_alpha), SPARE * violations.error
+    return Sums(products, violations.head, errors, loss, gain, rough.largest_target, infeasibility)
+
+
+def combination(X: Matrix, coef: Ball) -> Ball:
+    """Xᵀc."""
+    total, support = Ball.zeros(X.shape[1]), np.flatnonzero(coef.head)
+    for rows in _batches(support, _rows_per_block(X)):
+        total += Ball(X[rows].T).dot(coef[rows])
+    return total
+
+
+def _exact_terms(problem: Problem) -> tuple[Ball, Ball, Ball]:
+    """t, Cₖ and δ without the rounding that `Hinges` gave them."""
+    hinges = hinges_of(problem)
+    target, cost, balance = Ball(hinges.target), Ball(hinges.cost), Ball(0.0)
+    if not hinges.hard:
+        cost = Ball(*two_product(problem.C, problem.sample_weight[hinges.row]))
+    if problem.task == "regression":
+        target = Ball(*two_sum(hinges.sign * problem.y[hinges.row], -problem.epsilon))
+    if problem.task == "one-class":
+        balance = Ball(problem.nu) * cost.sum()
+    return target, cost, balance
+
+
+def _feasible(alpha: Floats, sign: Floats, cost: Ball, balance: Ball) -> tuple[Ball, float]:
+    """α inside the exact box, with the last digits of Σsα = δ put right, and how far off it is."""
+    full = alpha >= cost.head
+    exact = Ball(np.minimum(alpha, cost.head), np.where(full, cost.tail, 0.0), np.zeros(len(alpha)))
+    excess = exact.scaled(sign).sum() - balance
+    # The dual is flat along a free term, so that is the one to move if there is any.
+    free_room = np.minimum(alpha, cost.head - alpha)
+    room = np.where(sign * excess.head > 0, alpha, cost.head - alpha)
+    k = int(np.argmax(free_room if free_room.max() > 4 * abs(excess.head) else room))
+    if room[k] > 2 * abs(excess.head) + abs(np.broadcast_to(cost.tail, len(alpha))[k]):
+        moved = exact[k] - excess.scaled(sign[k])
+        exact[k] = Ball(moved.head, moved.tail)
+        excess = exact.scaled(sign).sum() - balance
+    return exact, float(abs(excess.head) + excess.error)
+
+
+def _linear(
+    problem: Problem, solution: Solution, dual_coef: Ball, scores: Ball, rows: Indices, rough: Sums
+) -> Products:
+    X, dual_weights = problem.X, combination(problem.X, dual_coef)
+    weights = Ball(solution.weights)
+    if solution.weights is None:
+        weights = combination(X, Ball(solution.coef))
+    for batch in _batches(rows, _rows_per_block(X)):
+        scores[batch] = Ball(X[batch]).dot(weights)
+    mismatch_sq = float(np.square((weights - dual_weights).head).sum())
+    norms = weights.dot(weights), dual_weights.dot(dual_weights)
+    return _products(scores, *norms, mismatch_sq, rough)
+
+
+def _kernel(
+    problem: Problem, solution: Solution, dual_coef: Ball, scores: Ball, rows: Indices, rough: Sums
+) -> Products:
+    X, coef = problem.X, Ball(solution.coef)
+    support = np.flatnonzero((coef.head != 0) | (dual_coef.head != 0))
+    dual_scores = Ball.zeros(X.shape[0])
+    for points in _batches(np.union1d(rows, support), _TILE):
+        scores[points] = Ball(0.0)
+        for terms in _batches(support, _TILE):
+            K = _values(problem.kernel, X[points], X[terms])
+            scores[points] += K.dot(coef[terms])
+            dual_scores[points] += K.dot(dual_coef[terms])
+    mismatch_sq = float((coef - dual_coef).head @ (scores - dual_scores).head)
+    norms = coef.dot(scores), dual_coef.dot(dual_scores)
+    return _products(scores, *norms, max(mismatch_sq, 0.0), rough)
+
+
+def _products(
+    scores: Ball, norm_sq: Ball, dual_norm_sq: Ball, mismatch_sq: float, rough: Sums
+) -> Products:
+    reach = rough.products.reach
+    dual_reach = reach * math.sqrt(max(at_most(dual_norm_sq), 0.0))
+    return Products(
+        scores.head, scores.error, norm_sq, dual_norm_sq, mismatch_sq, dual_reach, reach
+    )
+
+
+def _values(kernel: Kernel, A: Matrix, B: Matrix) -> Ball:
+    """K(a, b) for every row a of A and every row b of B."""
+    if is_plain(kernel, Polynomial):
+        A, B = _compact(A, B)
+        base = Ball(float(kernel.kernel_gamma)) * product(A, B.T) + Ball(float(kernel.coef0))
+        return base**kernel.degree
+    if is_plain(kernel, Gaussian):
+        return (-_exponents(kernel.kernel_gamma, *_compact(A, B))).exp()
+    K = np.asarray(kernel.matrix(A, B), dtype=np.float64)
+    return Ball(K, 0.0, value_error(kernel) * np.abs(K))
+
+
+def _exponents(kernel_gamma: float, A: Matrix, B: Matrix) -> Ball:
+    """g‖a − b‖²."""
+    if not sparse.issparse(A):
+        # Floats within a factor of 2 of each other subtract exactly, which removes an offset.
+        both, first = np.vstack([A, B]), A[0]
+        shift = np.where(np.all(np.abs(both - first) < np.abs(first) / 2, axis=0), first, 0.0)
+        A, B = A - shift, B - shift
+    distances = _row_norms(A)[:, None] + _row_norms(B)[None, :] - product(A, B.T).scaled(2.0)
+    exponents = Ball(kernel_gamma) * distances
+    vanish = exponents.head - SPARE * exponents.error > 700
+    unsure = np.argwhere((exponents.radius > _CANCELLED) & ~vanish)
+    for pairs in _batches(unsure, max(_BLOCK_ENTRIES // max(A.shape[1], 1), 1)):
+        i, j = pairs.T
+        steps = Ball(*two_sum(to_dense(A[i]), -to_dense(B[j])))
+        exponents[i, j] = Ball(kernel_gamma) * (steps * steps).dot(Ball(np.ones(A.shape[1])))
+    return exponents
+
+
+def _row_norms(A: Matrix) -> Ball:
+    ones = Ball(np.ones(A.shape[1]))
+    if not sparse.issparse(A):
+        return Ball(*two_product(A, A)).dot(ones)
+    head, tail = (type(A)((v, A.indices, A.indptr), A.shape) for v in two_product(A.data, A.data))
+    return Ball(head).dot(ones) + Ball(tail).dot(ones)
+
+
+def _compact(A: Matrix, B: Matrix) -> tuple[Matrix, Matrix]:
+    """Without the columns that neither uses, and dense if that is then faster."""
+    if not sparse.issparse(A):
+        return A, B
+    used = np.union1d(A.indices, B.indices)
+    A, B = A[:, used], B[:, used]
+    return (A, B) if 0 < density(A) < _DENSE_FROM else (A.toarray(), B.toarray())
+
+
+def _rows_per_block(X: Matrix) -> int:
+    return max(int(_BLOCK_ENTRIES * X.shape[0] / max(X.size, 1)), 1)
+
+
+def _batches(indices: Indices, size: int) -> list[Indices]:
+    return [indices[part] for part in parts(len(indices), size)]

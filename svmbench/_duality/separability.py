@@ -1,0 +1,220 @@
+"""Whether a hard margin exists.
+
+Any α ≥ 0 with Σαy = 0 picks a point in each class's convex hull, and the classes are inseparable
+if the two points meet. That is a fact about the rows, whatever each column's unit and origin, so
+it is decided with each column in a unit of its own.
+"""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack, lstsq
+from scipy.sparse.linalg import lsmr
+
+from svmbench._duality.rounding import Sums, ever_sharper_sums
+from svmbench._duality.rounding.kernel import is_plain
+from svmbench._duality.rounding.precise import combination
+from svmbench._numerics.balls import ROUNDING, SPARE, Ball, at_least, at_most
+from svmbench._problem import Floats, Gaussian, Matrix, Polynomial, Problem, Solution, hinges_of
+from svmbench._problem.arrays import as_matrix, squared_row_norms, to_dense
+from svmbench._problem.kernels import expand
+from svmbench._problem.problem import with_features
+
+INSEPARABLE = 1e-8  # solvers give up on a margin under this share of the data's radius
+MEET = 1e-12  # points this near, as a share of the data's spread, are the same to float64
+_SUSPECT = 1e-6  # of the longest φ(x): points this near are worth a close look
+_BLURRED = 1e-4  # a squared distance, as a share of the largest K(x, x)
+_MOST_STEPS = 30
+_MOST_DENSE_ENTRIES = 2**24
+
+
+def is_inseparable(problem: Problem, alpha: Floats, sums: Sums) -> bool:
+    """Whether a feasible α, with these sums, proves that the classes overlap."""
+    if not may_be_a_proof(alpha, sums):
+        return False
+    if shared_row(problem):
+        return True
+    if separates_all_distinct_rows(problem):
+        return False
+    if not has_units(problem):
+        # All that is known of K is its rounded values, which hold the squares of distances.
+        return not kernel_blurs_rows(problem) and _images_meet(problem, alpha, 2 * ROUNDING**0.5)
+    problem = Units.of(problem).applied(problem)
+    if problem.is_linear:
+        return _hulls_meet(problem, alpha)
+    return _images_meet(problem, alpha, 256 * ROUNDING)
+
+
+def may_be_a_proof(alpha: Floats, sums: Sums) -> bool:
+    least = margin_bound(alpha, at_least(sums.products.dual_norm_sq))
+    return least <= _SUSPECT * sums.products.reach
+
+
+def margin_bound(alpha: Floats, dual_norm_sq: float) -> float:
+    """‖Σαyφ‖ / Σα: half the distance between a point of each class's convex hull."""
+    total = float(alpha.sum())
+    return math.sqrt(max(dual_norm_sq, 0.0)) / total if total > 0 else math.inf
+
+
+def margin_limit(sums: Sums) -> float:
+    """`margin_bound`, rounded up."""
+    step = sums.infeasibility
+    total = at_least(sums.gain, Ball(0.0, 0.0, step))  # every t is 1, so this is Σα
+    length = math.sqrt(max(at_most(sums.products.dual_norm_sq), 0.0))
+    length += SPARE * step * sums.products.reach
+    return length / total * (1 + 4 * ROUNDING) if total > 0 else math.inf
+
+
+def shared_row(problem: Problem) -> list[int]:
+    """Two equal rows of opposite classes, which defeat every kernel; or none."""
+    hinges = hinges_of(problem)
+    rows = sparse.csr_array(hinges.per_term(problem.X), copy=True)
+    rows.eliminate_zeros()
+    seen: dict[tuple[bytes, bytes], int] = {}
+    for k, (first, end) in enumerate(pairwise(rows.indptr)):
+        row = rows.indices[first:end].tobytes(), rows.data[first:end].tobytes()
+        twin = seen.setdefault(row, k)
+        if hinges.sign[twin] != hinges.sign[k]:
+            return [int(hinges.row[twin]), int(hinges.row[k])]
+    return []
+
+
+def separates_all_distinct_rows(problem: Problem) -> bool:
+    """A Gaussian K of distinct rows is positive definite, so f can take any values on them."""
+    return is_plain(problem.kernel, Gaussian)
+
+
+def has_units(problem: Problem) -> bool:
+    """Whether rescaling a column leaves the same choice of functions f."""
+    return problem.is_linear or is_plain(problem.kernel, Polynomial)
+
+
+class Units(NamedTuple):
+    """x ↦ (x − centre)·factor, which makes the columns alike and keeps separability as it is."""
+
+    centre: Floats
+    factor: Floats
+
+    @staticmethod
+    def of(problem: Problem) -> "Units":
+        kernel, unit = problem.kernel, 1.0
+        centre, spread = _medians(hinges_of(problem).per_term(problem.X))
+        if isinstance(kernel, Polynomial):
+            unit = math.sqrt((kernel.coef0 or 1.0) / kernel.kernel_gamma / problem.n_features) / 2
+            if kernel.coef0 == 0:  # homogeneous polynomials depend on the origin
+                centre, spread = np.zeros_like(centre), np.maximum(spread, np.abs(centre))
+        return Units(centre, np.divide(unit, spread, out=np.zeros_like(spread), where=spread > 0))
+
+    def applied(self, problem: Problem) -> Problem:
+        X = problem.X
+        if not sparse.issparse(X):
+            return with_features(problem, (X - self.centre) * self.factor)
+        # A column whose median is not 0 is at least half full, so shifting it costs little.
+        shift = sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(self.centre[None, :])
+        return with_features(problem, as_matrix((X - shift) @ sparse.diags_array(self.factor)))
+
+
+def hard_margin_cost(problem: Problem) -> float:
+    """A finite C that acts as ∞: at a margin ρ, Σα = 1/ρ², so no margin that counts reaches it."""
+    return 100 / (INSEPARABLE * (radius(problem) or 1.0)) ** 2
+
+
+def radius(problem: Problem) -> float:
+    """How far the rows reach: from their mean if linear, from the origin in a kernel's space."""
+    X = hinges_of(problem).per_term(problem.X)
+    if not problem.is_linear:
+        return math.sqrt(problem.kernel.diagonal(X).max())
+    mean = np.asarray(X.mean(axis=0))
+    if sparse.issparse(X):
+        return math.sqrt(max(0.0, (squared_row_norms(X) - 2 * (X @ mean)).max() + mean @ mean))
+    return math.sqrt(squared_row_norms(X - mean).max())
+
+
+def kernel_blurs_rows(problem: Problem) -> bool:
+    """Whether distinct rows lie so close in the kernel's space, for their distance from its
+    origin, that a margin which K rounds away could be a wide one for them."""
+    X = hinges_of(problem).per_term(problem.X)
+    if problem.is_linear or not abs(X.max(axis=0) - X.min(axis=0)).max():
+        return False
+    diagonal = problem.kernel.diagonal(X)
+    from_first_sq = diagonal + diagonal[0] - 2 * expand(problem.kernel, X, X[:1], np.ones(1))
+    return bool(from_first_sq.max() <= _BLURRED * diagonal.max())
+
+
+def _hulls_meet(problem: Problem, alpha: Floats) -> bool:
+    """Whether α's two points, drawn together, agree in every column of a linear problem."""
+    hinges = hinges_of(problem)
+    X = hinges.per_term(problem.X)
+    alpha = _drawn_together(X, hinges.sign, alpha)
+    between = combination(X, Ball(hinges.sign * alpha))
+    # A far row that α does use can only be placed to within its own rounding.
+    allowed = MEET + 16 * ROUNDING * (abs(X).T @ alpha)
+    balanced = abs(math.fsum(hinges.sign * alpha)) <= MEET < alpha.sum()
+    return bool(balanced and np.all(np.abs(between.head) + between.error <= allowed))
+
+
+def _images_meet(problem: Problem, alpha: Floats, blur: float) -> bool:
+    """The same in a kernel's space, where φ(x) can be placed to within `blur` of its length."""
+    hinges, alpha = hinges_of(problem), alpha.copy()
+    kept = np.argsort(-alpha)[: min(np.count_nonzero(alpha), math.isqrt(_MOST_DENSE_ENTRIES))]
+    X = problem.X[hinges.row[kept]]
+    lengths = np.sqrt(np.abs(problem.kernel.diagonal(X)))
+    lengths[lengths == 0] = 1.0
+    cosines = problem.kernel.matrix(X, X) / np.outer(lengths, lengths)
+    triangle, pivots, rank, _ = lapack.dpstrf(cosines, lower=True)
+    features = lengths[:, None] * np.tril(triangle[:, : max(rank, 1)])[np.argsort(pivots)]
+    drawn = np.zeros(len(alpha))
+    drawn[kept] = _drawn_together(features, hinges.sign[kept], alpha[kept])
+    nothing = Solution(coef=np.zeros(problem.n_samples), intercept=0.0)
+    *_, sums = ever_sharper_sums(problem, nothing, drawn, 0.0)
+    allowed = MEET * float(np.median(lengths)) + blur * float(lengths @ drawn[kept])
+    return margin_limit(sums) <= allowed
+
+
+def _drawn_together(features: Matrix, sign: Floats, alpha: Floats) -> Floats:
+    """Reweigh α, to a sum of 1, so that Σαy = 0 and Σαyφ = 0 to the last digit, if it can be.
+
+    A solver stops when the two points are near. Each step here is the least change, relative to
+    each α, that would make them meet. If the classes are separable, some α must go below 0 for it.
+    """
+    stack = sparse.hstack if sparse.issparse(features) else np.hstack
+    signed = sparse.diags_array(sign) @ stack([features, np.ones((len(sign), 1))])
+    best, alpha = (math.inf, alpha), alpha / alpha.sum()
+    for _ in range(_MOST_STEPS):
+        apart = float(np.abs(signed.T @ alpha).max())
+        best = min(best, (apart, alpha), key=lambda pair: pair[0])
+        if apart <= 8 * ROUNDING * float((abs(signed).T @ alpha).max()):
+            break
+        used = np.flatnonzero(alpha)
+        root, alpha = np.sqrt(alpha[used]), alpha.copy()
+        system, residual = (sparse.diags_array(root) @ signed[used]).T, signed.T @ alpha
+        if not sparse.issparse(system) or math.prod(system.shape) <= _MOST_DENSE_ENTRIES:
+            step = lstsq(to_dense(system), residual, cond=1e-14)[0]
+        else:
+            step = lsmr(system, residual, atol=1e-10, btol=1e-10, conlim=0, maxiter=1000)[0]
+        alpha[used] = np.maximum(alpha[used] - root * step, 0.0)
+        if not alpha.sum() > 0:
+            break
+        alpha /= alpha.sum()
+    return best[1]
+
+
+def _medians(X: Matrix) -> tuple[Floats, Floats]:
+    """Each column's median, and the median distance from it of the values that differ from it.
+
+    Unlike a range or a standard deviation, one far row does not inflate this spread.
+    """
+    n, d = X.shape
+    centre, spread = np.zeros(d), np.zeros(d)
+    columns = X.tocsc() if sparse.issparse(X) else None
+    for j in range(d) if columns is None else np.flatnonzero(np.diff(columns.indptr)):
+        values = X[:, j] if columns is None else columns.data[slice(*columns.indptr[j : j + 2])]
+        if 2 * len(values) >= n:
+            values = np.append(values, np.zeros(n - len(values)))
+            centre[j] = np.partition(values, n // 2)[n // 2]
+        distances = np.sort(np.abs(values[values != centre[j]] - centre[j]))
+        spread[j] = distances[(len(distances) - 1) // 2] if len(distances) else 0.0
+    return centre, spread
