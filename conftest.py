@@ -4,10 +4,14 @@ from pathlib import Path
 
 import pytest
 
+from svmbench._pytest_plugin import HAS_OWN_BENCHES
+
 ROOT = Path(__file__).parent
 
 
-def pytest_addoption(parser):
+def pytest_addoption(parser, pluginmanager):
+    if not pluginmanager.has_plugin("svmbench"):  # an editable install can predate the entry point
+        pluginmanager.import_plugin("svmbench._pytest_plugin")
     group = parser.getgroup("svmbench")
     group.addoption(
         "--suite", default="quick", help="with --benchmark-only: a suite's name, or a study file"
@@ -22,11 +26,16 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
+    option = config.option
+    config.stash[HAS_OWN_BENCHES] = True
+    if option.benchmark_only:
+        option.svmbench = option.svmbench or option.suite
+        option.svmbench_out = option.svmbench_out or option.out
     # pytest-benchmark's table has a row per cell and no accuracy, so it is shown only to those
     # who use that plug-in's other options.
     flags = {flag for flag in map(str, config.invocation_params.args) if "--benchmark-" in flag}
     if flags == {"--benchmark-only"}:
-        config.option.benchmark_quiet = True
+        option.benchmark_quiet = True
 
 
 def pytest_ignore_collect(collection_path, config):

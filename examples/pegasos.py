@@ -33,8 +33,8 @@ def solve(problem: Problem, settings: Settings, steps: int = 50_000) -> Solution
             violated = y[i] * (X[i] @ weights + intercept) < 1
             weights = weights - (weights - n * C * violated * y[i] * X[i]) / t
 
-        # The loss is piecewise linear in γ, and least at this one of its kinks.
-        intercept = np.sort(y - X @ weights)[np.sum(y > 0) - 1]
+        # The loss is piecewise linear in γ, and least between these two of its kinks.
+        intercept = np.sort(y - X @ weights)[np.sum(y > 0) - 1 :][:2].mean()
         objective = (
             weights @ weights / 2 + C * np.maximum(1 - y * (X @ weights + intercept), 0).sum()
         )

@@ -1,6 +1,8 @@
 """Primal and dual SVM solvers, compared at accuracies certified by the duality gap.
 
 The names in `__all__` are the public interface. Every submodule is private.
+
+PYTEST_DONT_REWRITE, or pytest warns of its plug-in whenever this package was imported first.
 """
 
 from importlib import import_module

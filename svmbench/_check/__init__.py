@@ -1,7 +1,17 @@
 """The accuracy gate: fixed cases with known optima, and a floor for each solver on each."""
 
 from svmbench._check.entry import check_solver
-from svmbench._check.gate import TIME_LIMIT, Outcome, run_gate
-from svmbench._check.wording import describe, failures
+from svmbench._check.gate import TIME_LIMIT, cases_of, run_gate
+from svmbench._check.outcome import Outcome
+from svmbench._check.wording import describe, describe_case, failures
 
-__all__ = ["TIME_LIMIT", "Outcome", "check_solver", "describe", "failures", "run_gate"]
+__all__ = [
+    "TIME_LIMIT",
+    "Outcome",
+    "cases_of",
+    "check_solver",
+    "describe",
+    "describe_case",
+    "failures",
+    "run_gate",
+]

@@ -38,8 +38,9 @@ class Case:
 
 @cache
 def all_cases() -> tuple[Case, ...]:
-    """The extreme ones come last, so that a broken solver is found out before it stalls."""
-    return tuple(sorted([*_exact_cases(), *_real_cases()], key=lambda case: case.extreme))
+    """By size, and the extreme ones last, so that a solver shows its faults before it stalls."""
+    cases = [*_exact_cases(), *_real_cases()]
+    return tuple(sorted(cases, key=lambda case: (case.extreme, case.problem.n_samples)))
 
 
 def exact_answers() -> dict[str, dict[str, Any]]:

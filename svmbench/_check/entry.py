@@ -6,7 +6,9 @@ import warnings
 from functools import partial
 from pathlib import Path
 
-from svmbench._check.gate import TIME_LIMIT, Runner, run_cases, run_gate
+from svmbench._check.budget import Budget
+from svmbench._check.gate import TIME_LIMIT, run_cases, run_gate
+from svmbench._check.outcome import Runner
 from svmbench._check.wording import describe, failures
 from svmbench._harness import Attempt, Worker
 from svmbench._harness.worker import noting_time_out
@@ -20,7 +22,7 @@ from svmbench._problem import (
     clock,
 )
 from svmbench._problem.solution import check_shapes
-from svmbench._problem.solver import Solve
+from svmbench._problem.solver import Solve, numeric_options
 from svmbench._registry import shown_name, solver_of
 
 
@@ -40,10 +42,9 @@ def check_solver(solver: str | os.PathLike[str] | Solve, *, time_limit: float = 
     Settings(time_limit=time_limit)  # refuses a limit that means nothing
     if callable(solver):
         function = solver_of(solver)
-        name, outcomes = (
-            function.name,
-            list(run_cases(in_process(solver), function.info, {}, time_limit)),
-        )
+        budget = Budget.above(numeric_options(function), lambda o: in_process(partial(solver, **o)))
+        name = function.name
+        outcomes = list(run_cases(in_process(solver), function.info, {}, time_limit, budget))
     elif isinstance(solver, str | os.PathLike):
         name = shown_name(os.fspath(solver))
         with Worker() as worker:

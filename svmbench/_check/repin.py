@@ -10,7 +10,8 @@ from functools import partial
 from pathlib import Path
 
 from svmbench._check.cases import Case, all_cases, exact_answers
-from svmbench._check.gate import TIME_LIMIT, Runner, run_case, run_in
+from svmbench._check.gate import TIME_LIMIT, run_in
+from svmbench._check.outcome import Runner, run_case
 from svmbench._check.pins import (
     FLOORS_FILE,
     OPTIMA_FILE,
@@ -21,26 +22,37 @@ from svmbench._check.pins import (
 )
 from svmbench._harness import Worker
 from svmbench._problem import InputError, Problem, Settings
-from svmbench._registry import get_solver, solver_names
+from svmbench._registry import declared, get_solver, solver_names
 
 _PIN_GAP = 1e-11  # far under the tightest floor
 _WITNESS_GAP = 1e-6
-_REFERENCE, _WITNESS = "interior-point", "primal-qp"
 
 _LADDER = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1)
 _HEADROOM = 3.0  # another processor rounds differently, so a floor is never the last gap reached
 _PROBE_SECONDS = TIME_LIMIT / 10  # so that a machine ten times slower passes too
 
 # A solver that promises this is held to it, whatever it reaches today: one of ours on every case
-# that is not named here, a library on every case that is not extreme.
+# whose floor is not null already, a library on every case that is not extreme.
 _EXACT = 1e-6
-_EXPECTED_TO_STALL = {"smo": ("unscaled_column", "large_C_overlap")}
+
+
+def reference_and_witness() -> tuple[str, str]:
+    """The solver of ours that promises the most, and a general QP solver on the primal."""
+    infos = {name: declared(name) for name in solver_names()}
+    ours = (name for name, info in infos.items() if info.get("role", "ours") == "ours")
+    witness = next(
+        name
+        for name, info in infos.items()
+        if (info.get("role"), info.get("formulation")) == ("general", "primal")
+    )
+    return min(ours, key=lambda name: infos[name]["tol"]), witness
 
 
 def certified_optimum(worker: Worker, case: Case) -> Optimum | None:
     """The reference's bounds, provided that a solver of another kind agrees with them."""
-    reference = worker.attempt(case.problem, _REFERENCE, Settings(_PIN_GAP))
-    witness = worker.attempt(case.problem, _WITNESS, Settings(_WITNESS_GAP))
+    names = reference_and_witness()
+    reference = worker.attempt(case.problem, names[0], Settings(_PIN_GAP))
+    witness = worker.attempt(case.problem, names[1], Settings(_WITNESS_GAP))
     if reference.status == witness.status == "infeasible":
         return None
     if not reference.status == witness.status == "certified":
@@ -48,7 +60,7 @@ def certified_optimum(worker: Worker, case: Case) -> Optimum | None:
     assert reference.certificate and witness.certificate
     lower, upper = sorted((reference.certificate.lower_bound, reference.certificate.objective))
     if abs(witness.certificate.objective - upper) > 2 * _WITNESS_GAP * abs(upper):
-        raise InputError(f"{case.name} cannot be pinned: {_REFERENCE} and {_WITNESS} disagree")
+        raise InputError(f"{case.name} cannot be pinned: {' and '.join(names)} disagree")
     return Optimum(lower, upper)
 
 
@@ -75,12 +87,12 @@ def _reversed(problem: Problem) -> Problem:
 
 
 def floors_of(worker: Worker, solver: str) -> Floors:
-    info = get_solver(solver).info
+    info, committed = get_solver(solver).info, committed_floors().get(solver, {})
 
     def floor(case: Case) -> float | None:
-        if case.name in _EXPECTED_TO_STALL.get(solver, ()):
-            return None
-        if info.tol <= _EXACT and (info.role == "ours" or not case.extreme):
+        if info.tol <= _EXACT and info.role == "ours":
+            return None if committed.get(case.name, info.tol) is None else info.tol
+        if info.tol <= _EXACT and not case.extreme:
             return info.tol
         return measured_floor(partial(run_in, worker, solver), case, info.tol)
 

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from svmbench._check.cases import Case
-from svmbench._check.gate import Outcome
+from svmbench._check.outcome import Outcome
 from svmbench._diagnosis import Finding
 
 _FEW_ROWS = 50
+_MOST_TRAPS = 2  # textbooks leave out η = 0, and the intercept when no row is free
 
 
 def failures(outcomes: Sequence[Outcome]) -> list[Outcome]:
@@ -20,19 +21,34 @@ def describe(solver: str, outcomes: Sequence[Outcome], *, every_case: bool = Fal
     width = max((len(outcome.case.name) for outcome in outcomes), default=0)
     for outcome in outcomes:
         if every_case or outcome.result in ("failed", "note"):
-            mark = {"passed": "ok", "failed": "FAILED"}.get(outcome.result, outcome.result)
-            lines.append(f"  {mark:<8}{outcome.case.name:<{width}}  {_measurement(outcome)}")
+            name = outcome.case.name
+            lines.append(f"  {_mark(outcome):<8}{name:<{width}}  {_measurement(outcome)}")
     for outcome in outcomes:
         if outcome.result == "note":
             lines.append(f"Note on {outcome.case.name}: {outcome.finding}")
-    return "\n".join([*lines, *_diagnosis(failures(outcomes))])
+    return "\n".join([*lines, *_diagnosis(failures(outcomes)), *_correct_so_far(outcomes)])
+
+
+def describe_case(outcome: Outcome) -> str:
+    about = f"about {outcome.case.name}: {outcome.case.about}"
+    return f"{_measurement(outcome)}\n{outcome.finding}\n{about}"
+
+
+def _mark(outcome: Outcome) -> str:
+    if outcome.slow:
+        return "SLOW"
+    if outcome.result == "failed" and _kind(outcome) == "late":
+        return "TIMEOUT"
+    return {"passed": "ok", "failed": "FAILED"}.get(outcome.result, outcome.result)
 
 
 def _headline(outcomes: Sequence[Outcome]) -> str:
     counts = Counter(outcome.result for outcome in outcomes)
     parts = [f"{counts['passed']} passed"]
-    if counts["failed"]:
-        parts.insert(0, f"{counts['failed']} FAILED")
+    if slow := sum(bool(outcome.slow) for outcome in outcomes):
+        parts.insert(0, f"{slow} SLOW")
+    if counts["failed"] > slow:
+        parts.insert(0, f"{counts['failed'] - slow} FAILED")
     if counts["note"]:
         parts.append(f"{counts['note']} with a note")
     if stalls := [outcome.case.name for outcome in outcomes if outcome.floor is None]:
@@ -52,17 +68,21 @@ def _measurement(outcome: Outcome) -> str:
 
 
 def _diagnosis(failed: list[Outcome]) -> list[str]:
-    """Name the best-supported fault among the missing answers, and among the wrong ones.
+    """Name the best-supported fault of each kind: no answer, a wrong one, a slow one, and a hang.
 
-    Other findings are mostly that fault in disguise, so they wait until it is mended.
+    Other findings of a kind are mostly that fault in disguise, so they wait until it is mended.
     """
     lines = []
-    for answered in (False, True):
+    for kind in ("missing", "wrong", "slow", "late"):
+        if kind == "slow" and any(map(_is_shown_wrong, failed)):
+            continue
         found = [
             (outcome.case, outcome.finding)
             for outcome in failed
-            if outcome.finding and _has_answer(outcome) == answered
+            if outcome.finding and _kind(outcome) == kind
         ]
+        if kind == "wrong" and any(outcome.slow for outcome in failed):
+            found = [(case, finding) for case, finding in found if not finding.by_elimination]
         if not found:
             continue
         votes: Counter[str] = Counter()
@@ -73,7 +93,7 @@ def _diagnosis(failed: list[Outcome]) -> list[str]:
         case, finding = max(showing, key=lambda pair: pair[0].problem.n_samples)
         others = f" and {len(showing) - 1} more" if len(showing) > 1 else ""
         lines += [f"Diagnosis: {fault} ({case.name}{others})", f"  {finding.detail}"]
-        if len(failed) <= 2:
+        if len(failed) <= 2 or (kind == "wrong" and len(found) == 1):
             lines.append(f"  about {case.name}: {case.about}")
     return lines
 
@@ -88,5 +108,35 @@ def _weight(case: Case, finding: Finding) -> int:
     return 1000 if finding.other_problem else 100
 
 
-def _has_answer(outcome: Outcome) -> bool:
-    return outcome.certificate is not None and outcome.certificate.status != "error"
+def _kind(outcome: Outcome) -> str:
+    if outcome.slow:
+        return "slow"
+    if not outcome.has_answer:
+        return "late" if outcome.timed_out else "missing"
+    is_unexplained = outcome.finding is not None and outcome.finding.by_elimination
+    return "late" if outcome.timed_out and is_unexplained else "wrong"
+
+
+def _is_shown_wrong(outcome: Outcome) -> bool:
+    is_real = outcome.case.problem.n_samples >= _FEW_ROWS
+    is_shown = outcome.finding is not None and not outcome.finding.by_elimination
+    return _kind(outcome) == "wrong" and is_real and is_shown
+
+
+def _correct_so_far(outcomes: Sequence[Outcome]) -> list[str]:
+    """Say so, where real data is certified and nothing but a lack of time tells against it."""
+    right = [o for o in outcomes if o.result == "passed" or o.slow == "certified"]
+    most_rows = max((outcome.case.problem.n_samples for outcome in right), default=0)
+    failed = failures(outcomes)
+    kinds = set(map(_kind, failed))
+    traps = [o for o in failed if _kind(o) == "wrong" and o.case.problem.n_samples < _FEW_ROWS]
+    is_faulty = "missing" in kinds or len(traps) > _MOST_TRAPS or any(map(_is_shown_wrong, failed))
+    if is_faulty or most_rows < _FEW_ROWS or not kinds & {"slow", "late"}:
+        return []
+    helped = sum(outcome.slow == "certified" for outcome in right)
+    but = f" It also misses {', '.join(trap.case.name for trap in traps)}." if traps else ""
+    return [
+        f"Correct so far, but slow: it is certified on {len(right)} cases of up to {most_rows} rows"
+        + (f", {helped} of them with a larger budget." if helped else ".")
+        + but
+    ]

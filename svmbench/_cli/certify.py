@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from svmbench._problem import Problem
     from svmbench._recipe import Recipe
 
+_IF_SO = "a model file does not hold its settings; if it was trained so, "
+
 
 @with_options
 def certify(
@@ -142,6 +144,7 @@ def _next_step(
     finding: "Finding", model: "ForeignModel", options: Options, classes: tuple[str, str] | None
 ) -> str:
     from svmbench._diagnosis.diagnosis import SWAPPED
+    from svmbench._diagnosis.other_problems import EQUAL_WEIGHTS
 
     if finding.fault == SWAPPED and classes and not model.has_labels(classes):
         negative = shlex.quote(classes[0])
@@ -154,7 +157,13 @@ def _next_step(
             "positive_weight": f"--class-weight {shlex.quote(classes[1]) if classes else ''}=",
         }
         given = " ".join(f"{flags[name]}{value:.8g}" for name, value in finding.settings.items())
-        return f"a model file does not hold its settings; if it was trained so, give {given}"
+        replaced = {"--class-weight": "positive_weight", "--lambda": "C"}
+        stale = [flag for flag in options.given if replaced.get(flag) in finding.settings]
+        drop = f"drop {' and '.join(stale)}, and " if stale else ""
+        return f"{_IF_SO}{drop}give {given}"
+    if finding.fault.endswith(EQUAL_WEIGHTS):
+        stale = [flag for flag in options.given if flag in ("--class-weight", "--weight")]
+        return f"{_IF_SO}drop {' and '.join(stale)}" if stale else ""
     if finding.by_elimination and model.origin == "LIBSVM":
         return (
             "give svm-train -e 1e-8; if a small gap stays, LIBSVM's single-precision kernel is "

@@ -1,7 +1,6 @@
 """`svmbench run`: compare solvers on data sets, files or a study, and write the report."""
 
 import math
-import shlex
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -165,7 +164,7 @@ def _run_and_report(study: "Study", out: Path, jobs: int, scheduler: str | None)
 
 
 def _point_to_check(records: "Mapping[Cell, Record]") -> None:
-    from svmbench._registry import is_plugin, typed_name
+    from svmbench._registry import check_command, is_plugin
 
     failed = (
         cell.solver
@@ -173,4 +172,4 @@ def _point_to_check(records: "Mapping[Cell, Record]") -> None:
         if record.status in ("error", "inaccurate", "time_limit") and not record.as_shipped
     )
     for solver in filter(is_plugin, dict.fromkeys(failed)):
-        say(f"to find out why it failed: svmbench check --solver {shlex.quote(typed_name(solver))}")
+        say(f"to find out why it failed: {check_command(solver)}")

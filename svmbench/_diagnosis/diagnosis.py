@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,13 +11,15 @@ from svmbench._diagnosis.neighbours import Point
 from svmbench._diagnosis.other_problems import other_problems
 from svmbench._duality import measure, recover
 from svmbench._duality.objectives import smallest_margin
-from svmbench._judge import Certificate
+from svmbench._judge import Certificate, certify
 from svmbench._problem import Floats, Problem, Solution
 from svmbench._problem.narrowing import narrowed
 from svmbench._problem.problem import alpha_per_term
 
 STOPPED_EARLY = "it stopped early"
 SWAPPED = "the classes are swapped"
+WRONG_INTERCEPT = "ω fits, but the intercept does not"
+_ROUNDING = 1e-20  # of a squared distance, beside the objective
 
 
 def diagnose(
@@ -33,11 +36,44 @@ def diagnose(
         return next(_findings(evidence, bias))
 
 
+def diagnose_not_finite(
+    problem: Problem, solution: Solution, certificate: Certificate, tol: float
+) -> Finding:
+    """For an answer that the judge cannot measure. Where only γ is at fault, it looks past that."""
+    rest = replace(solution, intercept=0.0)
+    if certify(problem, rest, tol).status == "error":
+        return Finding("its answer is not finite", certificate.reason)
+    if _is_all_zeros(rest):
+        return _all_zeros(rest)
+    return Finding(
+        "its intercept is not finite",
+        f"it is {solution.intercept:g}; a mean over the rows with 0 < α < C is NaN when there are "
+        "none, and then γ is the middle of the interval that the other rows allow",
+    )
+
+
+def _is_all_zeros(solution: Solution) -> bool:
+    vectors = solution.weights, solution.coef, solution.alpha
+    return not any(vector is not None and vector.any() for vector in vectors)
+
+
+def _all_zeros(solution: Solution) -> Finding:
+    suspects = (
+        "check that a row with y·f(x) < 1 moves ω, and that the step is not 0"
+        if solution.alpha is None
+        else "in SMO, check for swapped L and H, and the sign of η (2Kᵢⱼ − Kᵢᵢ − Kⱼⱼ is negative): "
+        "either skips every pair; a minimiser must be given the dual's negative, ½αᵀQα − Σα"
+    )
+    return Finding("the answer is all zeros", f"it never left its starting point; {suspects}")
+
+
 def _findings(evidence: Evidence, bias: float) -> Iterator[Finding]:
     """From the most particular explanation to the most general."""
     point, alpha = evidence.point, evidence.point.solution.alpha
-    if not (point.direction.any() or point.intercept or (alpha is not None and alpha.any())):
-        yield Finding("the answer is all zeros", "it never left its starting point")
+    # A flat f can be regression's optimum, and then only its intercept is at fault.
+    is_flat = point.intercept and point.problem.task == "regression"
+    if _is_all_zeros(point.solution) and not is_flat:
+        yield _all_zeros(point.solution)
     if not (math.isfinite(point.norm_sq) and np.isfinite(point.scores).all()):
         yield Finding("it diverged", "ω is so large that its objective overflows")
     is_optimal = evidence.gap <= evidence.tol
@@ -113,6 +149,9 @@ def _mismatch(evidence: Evidence, alpha: Floats) -> Iterator[Finding]:
     problem, mismatch = evidence.point.problem, evidence.certificate.residuals.stationarity or 0.0
     if mismatch <= math.sqrt(evidence.tol):
         return
+    point = evidence.point
+    if point.mismatch_sq(alpha_per_term(problem, alpha)) <= _ROUNDING * abs(point.objective):
+        return  # ω is 0, so its rounding errors are all of its size
     # An unfinished primal method has this fault too, so it is named only beside a good ω or α.
     good = min(evidence.tol, EXPLAINED * evidence.certificate.relative_gap)
     if (
@@ -131,7 +170,7 @@ def _wrong_intercept(evidence: Evidence) -> Iterator[Finding]:
     best = evidence.point.with_best_intercept()
     if evidence.gap_of(best) <= min(max(evidence.tol, 1e-3), EXPLAINED * evidence.gap):
         yield Finding(
-            "ω fits, but the intercept does not",
+            WRONG_INTERCEPT,
             f"it is {evidence.point.intercept:.6g} and {best.intercept:.6g} is best; only rows "
             "with 0 < α < C lie on the margin, and with none of those γ is an interval",
         )

@@ -68,6 +68,13 @@ class Point:
     def with_best_intercept(self) -> "Point":
         return self.with_intercept(intercept_interval(self.hinges, self.scores).middle)
 
+    def doubled(self) -> "Point":
+        """2ω and 2α, with the best intercept for them."""
+        vectors = {name: getattr(self.solution, name) for name in ("weights", "coef", "alpha")}
+        twice = {name: 2 * vector for name, vector in vectors.items() if vector is not None}
+        solution = replace(self.solution, **twice)
+        return Point(self.problem, solution, 2 * self.scores).with_best_intercept()
+
     def mirrored(self) -> "Point":
         """−f, which is the answer if the classes were swapped."""
         weights, coef = (
@@ -108,12 +115,12 @@ class Point:
             objective += 0.5 * np.square(intercept / bias)
             gap += 0.5 * (intercept / bias - bias * (hinges.sign @ alpha - hinges.balance)) ** 2
         if gap <= within * abs(objective):  # or else spare the pass over the kernel
-            gap += 0.5 * self._mismatch_sq(alpha)
+            gap += 0.5 * self.mismatch_sq(alpha)
         if not gap <= within * abs(objective):
             return None
         return Match(C, float(gap), float(objective), exact)
 
-    def _mismatch_sq(self, alpha: Floats) -> float:
+    def mismatch_sq(self, alpha: Floats) -> float:
         coef = self.hinges.coefficients(alpha)
         implied = self.problem.X.T @ coef if self.problem.is_linear else coef
         return scores_and_norm(self.problem, self.direction - implied)[1]

@@ -12,6 +12,9 @@ from svmbench._diagnosis.evidence import EXPLAINED, Evidence, Finding
 from svmbench._diagnosis.neighbours import ABSENT, FREE, Match, Neighbour, Point
 from svmbench._duality import measure
 from svmbench._problem import Floats, InputError, Problem
+from svmbench._problem.labels import class_weight_per_row
+
+EQUAL_WEIGHTS = "equal weights"
 
 _NEAR_OPTIMAL = 3e-3  # an answer is another problem's optimum only within this gap
 _ESTIMATE_ERROR = 0.05
@@ -30,6 +33,7 @@ def other_problems(evidence: Evidence, bias: float) -> Iterator[Finding]:
     for form in forms[1:]:
         if _match(evidence, form):
             yield _other_form(form, evidence.point)
+    yield from _dual_without_its_half(evidence)
     yield from _usual_mistakes_in_c(evidence)
     yield from _unseen_rows(evidence)
     yield from _other_c(evidence, forms)
@@ -83,6 +87,21 @@ def _other_form(form: Neighbour, point: Point) -> Finding:
     return _optimum_for(" and ".join(names), "; ".join(remedies))
 
 
+def _dual_without_its_half(evidence: Evidence) -> Iterator[Finding]:
+    """With β = 2α, max Σα − αᵀQα over [0, C] is half the true dual over [0, 2C]."""
+    point = evidence.point
+    if evidence.gap <= evidence.tol:
+        return
+    # Where every α is at a bound, doubling gives the optimum for 2C from an optimal ω too.
+    within = min(_NEAR_OPTIMAL, EXPLAINED * evidence.gap_of(point.with_best_intercept()))
+    doubled = point.doubled()
+    match = doubled.match(Neighbour(2 * point.problem.C), within)
+    if match and within > EXPLAINED * evidence.tol and match.gap <= 0.01 * doubled.norm_sq:
+        yield _optimum_for(
+            "a dual without its ½", "2ω is the optimum for 2C; maximise Σα − ½αᵀQα, not Σα − αᵀQα"
+        )
+
+
 def _usual_mistakes_in_c(evidence: Evidence) -> Iterator[Finding]:
     C, n = evidence.point.problem.C, evidence.point.problem.n_samples
     fitted = _match(evidence, Neighbour(None))
@@ -92,6 +111,7 @@ def _usual_mistakes_in_c(evidence: Evidence) -> Iterator[Finding]:
         ("C = 1", 1.0, "C seems to be ignored"),
         ("n·C", C * n, "beside a mean loss, ½‖ω‖² takes the factor 1/nC"),
         ("1/C", 1 / C, "C multiplies the losses; it is λ = 1/C that multiplies the penalty"),
+        ("C/2", C / 2, "the penalty is ½‖ω‖², not ‖ω‖²"),
     ):
         if other == C or (shown and not math.isclose(other, shown, rel_tol=1e-3)):
             continue
@@ -139,7 +159,7 @@ def _other_c(evidence: Evidence, forms: list[Neighbour]) -> Iterator[Finding]:
         if form == forms[0]:
             yield _optimum_for("another C", fits, C=C)
         finding = _other_form(form, point)
-        yield replace(finding, detail=f"{finding.detail}; also, {fits}", settings={"C": C})
+        yield replace(finding, detail=f"{finding.detail}; also, {fits}")
 
 
 def _ignored_weights(evidence: Evidence) -> Iterator[Finding]:
@@ -151,15 +171,19 @@ def _ignored_weights(evidence: Evidence) -> Iterator[Finding]:
         if unweighted.match(
             Neighbour(point.problem.C), min(_NEAR_OPTIMAL, EXPLAINED * evidence.gap)
         ):
-            yield _optimum_for("equal weights", "row i has the cost C·sample_weight[i]")
+            yield _optimum_for(EQUAL_WEIGHTS, "row i has the cost C·sample_weight[i]")
 
 
 def _class_weights(evidence: Evidence) -> Iterator[Finding]:
     problem, size = evidence.point.problem, _alpha_per_weight(evidence.point)
-    negative, positive = (_rounded(size[problem.y == sign].max(), 7) for sign in (-1, 1))
-    if min(negative, positive) > 0 and negative != positive and _has_real_slack(evidence.point):
+    negative, positive = (float(size[problem.y == sign].max()) for sign in (-1, 1))
+    differ = not math.isclose(negative, positive, rel_tol=1e-7)
+    if min(negative, positive) > 0 and differ and _has_real_slack(evidence.point):
         weight = problem.sample_weight * np.where(problem.y > 0, positive, negative)
         if _is_optimum(evidence, C=1.0, sample_weight=weight):
+            # Those are factors on weights that hold the class weights which were given.
+            given = _given_class_weights(problem)
+            negative, positive = _rounded(negative * given[0], 7), _rounded(positive * given[1], 7)
             yield _optimum_for(
                 "other class weights",
                 f"a cost of {negative:.7g} for the negative class and {positive:.7g} for the "
@@ -167,6 +191,13 @@ def _class_weights(evidence: Evidence) -> Iterator[Finding]:
                 C=negative,
                 positive_weight=positive / negative,
             )
+
+
+def _given_class_weights(problem: Problem) -> list[float]:
+    if problem.class_weight is None or problem.classes is None:
+        return [1.0, 1.0]
+    per_row = class_weight_per_row(problem.class_weight, problem.y, problem.classes)
+    return [float(per_row[problem.y == sign][0]) for sign in (-1, 1)]
 
 
 def _other_epsilon(evidence: Evidence) -> Iterator[Finding]:

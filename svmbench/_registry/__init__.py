@@ -2,11 +2,11 @@
 
 from svmbench._registry.address import (
     Address,
+    check_command,
     is_plugin,
     resolved,
     shown_name,
     source_file,
-    typed_name,
 )
 from svmbench._registry.built_in import DEFAULT_SOLVER, declared, is_installed, solver_names
 from svmbench._registry.loading import get_solver, solver_of
@@ -14,6 +14,7 @@ from svmbench._registry.loading import get_solver, solver_of
 __all__ = [
     "DEFAULT_SOLVER",
     "Address",
+    "check_command",
     "declared",
     "get_solver",
     "is_installed",
@@ -23,5 +24,4 @@ __all__ = [
     "solver_names",
     "solver_of",
     "source_file",
-    "typed_name",
 ]

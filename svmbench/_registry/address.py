@@ -4,6 +4,7 @@ import ast
 import importlib.util
 import os
 import re
+import shlex
 from dataclasses import dataclass, replace
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -62,11 +63,11 @@ def shown_name(solver: str) -> str:
     return str(replace(address, place=Path(address.place).name))
 
 
-def typed_name(solver: str) -> str:
-    """As one would type it in the working folder."""
+def check_command(solver: str) -> str:
+    """The command that diagnoses it, as one would type it in the working folder."""
     if (address := Address.of(solver)).is_file and Path(address.place).is_relative_to(Path.cwd()):
         address = replace(address, place=os.path.relpath(address.place))
-    return str(address)
+    return f"svmbench check --solver {shlex.quote(str(address))}"
 
 
 def source_file(solver: str) -> Path | None:

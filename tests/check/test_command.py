@@ -53,7 +53,7 @@ def test_a_wrong_answer_and_a_crash_are_both_diagnosed(svmbench_command, edited)
     assert "ZeroDivisionError: division by zero (mine.py, line " in ran.out
 
 
-def test_a_hang_fails_and_is_waited_for_once(edited):
+def test_a_hang_fails_and_is_not_waited_for_on_every_case(edited):
     path = edited(("if solved or time.monotonic() > deadline:", "while True: pass\n        if 0:"))
     with pytest.raises(AssertionError, match=r"(?s)1 FAILED, 0 passed, 16 not run.*did not stop"):
         check_solver(path, time_limit=0.1)
@@ -63,6 +63,27 @@ def test_a_file_that_is_no_solver_is_bad_input(svmbench_command, edited):
     ran = svmbench_command("check", "--solver", edited(("def solve", "def fit")))
     assert (ran.code, ran.out) == (2, "")
     assert "define solve(problem, settings)" in ran.err
+
+
+def test_one_case_alone(svmbench_command, edited):
+    path = edited(("intercept=intercept", "intercept=-intercept"))
+    ran = svmbench_command("check", "--solver", path, "--case", "iris", "--time-limit", 600)
+    assert ran.code == 1 and ran.out.startswith("mine.py: 1 FAILED, 0 passed\n")
+    assert "the intercept has the wrong sign (iris)" in ran.out
+
+
+@pytest.mark.parametrize(
+    ("case", "words"), [("irs", "did you mean iris?"), ("gaussian", "add that to its INFO")]
+)
+def test_a_case_that_cannot_be_run(svmbench_command, edited, case, words):
+    ran = svmbench_command("check", "--solver", edited(), "--case", case)
+    assert ran.code == 2 and words in ran.err
+
+
+def test_the_budget_of_a_file_is_raised_from_the_options_that_it_was_given(svmbench_command):
+    solver = f"{Path(__file__).parent / 'students' / 'simplified_smo.py'}[max_passes=20]"
+    ran = svmbench_command("check", "--solver", solver, "--case", "iris", "--time-limit", 600)
+    assert ran.code == 1 and "with tol=1e-05, max_passes=200, its gap goes from" in ran.out
 
 
 def test_bad_arguments(svmbench_command):

@@ -101,6 +101,7 @@ OF_THE_ANSWER = {
     "this is the optimum for C/n": lambda p, _: with_cost(p, p.C / p.n_samples),
     "this is the optimum for n·C": lambda p, _: with_cost(p, p.C * p.n_samples),
     "this is the optimum for 1/C": lambda p, _: with_cost(p, 1 / p.C),
+    "this is the optimum for C/2": lambda p, _: with_cost(p, p.C / 2),
     "this is the optimum for C = 1": lambda p, _: with_cost(p, 1.0),
     "this is the optimum for another C": lambda p, _: with_cost(p, 2 * p.C),
     "the answer is all zeros": all_zeros,

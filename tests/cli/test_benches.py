@@ -34,11 +34,12 @@ def test_the_benches_judge_what_they_time_and_write_a_report(tmp_path):
     (tmp_path / "two_rows.csv").write_text("x,label\n1,0\n3,1\n")
     command = [sys.executable, "-m", "pytest", "--benchmark-only", "benches/bench_suite.py"]
     command += [f"--suite={tmp_path / 'study.toml'}", f"--out={tmp_path}", "-k", "not 0.0001"]
+    command += ["--deselect=benches/bench_suite.py::test_case"]
     ran = subprocess.run(
         [*command, "-p", "no:cacheprovider"], cwd=ROOT, capture_output=True, text=True
     )
 
-    assert "2 failed, 1 passed, 1 skipped, 1 deselected" in ran.stdout, ran.stdout + ran.stderr
+    assert "2 failed, 1 passed, 1 skipped, 18 deselected" in ran.stdout, ran.stdout + ran.stderr
     assert "time_limit on the second run" in ran.stdout
     assert "ZeroDivisionError" in ran.stdout
     assert "fickle.py" in ran.stdout.partition("= svmbench =")[2]

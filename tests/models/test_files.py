@@ -14,6 +14,7 @@ from svmbench import Problem, get_solver
 from svmbench._harness import Worker
 
 FILES = Path(__file__).parent / "files"
+INPUTS = Path(__file__).parents[1] / "inputs"
 
 
 @pytest.fixture
@@ -97,6 +98,39 @@ def test_settings_that_the_file_lacks_are_found_and_then_certify(certify, data, 
     assert code == 1
     assert lines["next"].endswith(f"give {flags}")
     assert certify(data, model, *flags.split())[0] == 0
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "--class-weight 1=5",
+        "--class-weight -1=3 --class-weight 1=0.5",
+        "--class-weight 1=2 -C 3",
+        "--class-weight 1=5 --lambda 4",
+        "",
+    ],
+)
+def test_advice_on_class_weights_is_the_weight_whatever_was_given(certify, given):
+    files = INPUTS / "ten_rows.svmlight", INPUTS / "class_weight_2.model"
+    advice = certify(*files, *given.split())[1]["next"]
+    flags = advice.partition("give ")[2].split()
+    kept = [] if "--class-weight" in flags else ["--class-weight", "1=2"]
+    assert flags + kept == ["-C", "1", "--class-weight", "1=2"]
+    code, lines, _ = certify(*files, *flags, *kept)
+    assert (code, lines["objective"]) == (0, "5.5")
+
+
+@pytest.mark.parametrize(
+    "given", ["-C 7", "--lambda 7", "--class-weight 7=5", "--class-weight balanced -C 0.2"]
+)
+@pytest.mark.parametrize("model", ["high_first.libsvm", "weighted.libsvm"])
+def test_following_any_advice_certifies(certify, model, given):
+    flags = dict(zip(given.split()[::2], given.split()[1::2], strict=True))
+    advice = certify("high_first.svm", model, *given.split())[1]["next"].partition("so, ")[2]
+    dropped, _, added = advice.partition("give ")
+    flags = {flag: value for flag, value in flags.items() if flag not in dropped}
+    flags |= dict(zip(added.split()[::2], added.split()[1::2], strict=True))
+    assert certify("high_first.svm", model, *(w for pair in flags.items() for w in pair))[0] == 0
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,121 @@
+"""Telling slow from wrong: a slow solver's answer improves with a larger budget."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from svmbench._check.outcome import Outcome, Runner, run_case
+from svmbench._diagnosis import Finding
+from svmbench._diagnosis.diagnosis import STOPPED_EARLY, WRONG_INTERCEPT
+from svmbench._problem import Settings
+
+_COUNTS = re.compile(r"iter|step|pass|epoch|sweep|round|^t$", re.IGNORECASE)
+_TOLERANCES = re.compile(r"tol|eps", re.IGNORECASE)
+_LONGER, _TIGHTER = 10, 100
+_FAR = 0.5  # a relative gap that hardly moves as the objective falls
+_NEARER = 2  # ten times the steps bring even a method of rate 1/√t three times nearer
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A solver with those of its options raised that, by their names, say when it stops."""
+
+    run: Runner
+    options: Mapping[str, float]
+
+    @staticmethod
+    def above(
+        defaults: Mapping[str, float], with_options: Callable[[Mapping[str, float]], Runner]
+    ) -> "Budget":
+        options = {}
+        for name, value in defaults.items():
+            if _COUNTS.search(name) and (value > 1 or (value == 1 and isinstance(value, int))):
+                options[name] = value * _LONGER
+            elif _TOLERANCES.search(name) and 0 < value < 1:
+                options[name] = float(f"{value / _TIGHTER:.6g}")
+        return Budget(with_options(options), options)
+
+
+def may_be_slow(outcome: Outcome) -> bool:
+    """Whether an unfinished answer of a correct solver could look like this."""
+    finding = outcome.finding
+    if outcome.result != "failed" or not outcome.has_answer or finding is None:
+        return False
+    return finding.by_elimination or finding.fault == WRONG_INTERCEPT
+
+
+def with_less_time(run: Runner, outcome: Outcome, settings: Settings) -> Outcome:
+    """For one that ran out of time. A shorter run shows as much as a longer one would."""
+    brief = replace(settings, time_limit=settings.time_limit / _LONGER)
+    earlier = run_case(run, outcome.case, brief)
+    if not (earlier.has_answer and earlier.timed_out):
+        return outcome
+    gaps = f"from {brief.time_limit:g} s to {settings.time_limit:g} s, {_change(earlier, outcome)}"
+    if _is_nearer(outcome, than=earlier):
+        return _nearer(outcome, f"{gaps}; make it faster, or raise the time limit")
+    return _stuck(outcome, gaps)
+
+
+def with_larger_budget(budget: Budget, outcome: Outcome, settings: Settings) -> Outcome | None:
+    """For one that stopped by itself. None if time ran out before that showed anything."""
+    tighter = replace(settings, tol=settings.tol / _TIGHTER)
+    later = run_case(lambda problem, _: budget.run(problem, tighter), outcome.case, settings)
+    if not later.has_answer:
+        return None if later.timed_out else outcome
+    given = ", ".join(f"{name}={value:g}" for name, value in budget.options.items())
+    gaps = f"with {given or f'settings.tol={tighter.tol:g}'}, {_change(outcome, later)}"
+    remedy = "raise its budget, or promise less with INFO = SolverInfo(tol=...)"
+    if later.result == "passed":
+        finding = Finding("it is correct, but stops too soon", f"{gaps}; {remedy}")
+        return replace(outcome, finding=finding, slow="certified")
+    if later.finding and not may_be_slow(later):  # the nearer answer shows where it is heading
+        return replace(outcome, finding=later.finding)
+    if _is_nearer(later, than=outcome):
+        return _nearer(outcome, f"{gaps}; {remedy}")
+    if later.timed_out:
+        return None
+    assert outcome.finding
+    if budget.options:
+        return _stuck(outcome, gaps)
+    if outcome.finding.fault != STOPPED_EARLY:
+        return outcome
+    detail = (
+        "a tighter settings.tol does not help; take its budget as a keyword argument, such as "
+        "max_iter=1000 or tol=1e-3, and the check will raise that to tell slow from wrong"
+    )
+    return replace(outcome, finding=replace(outcome.finding, detail=detail))
+
+
+def _nearer(outcome: Outcome, detail: str) -> Outcome:
+    return replace(
+        outcome, finding=Finding("it is slow, and still improving", detail), slow="nearer"
+    )
+
+
+def _stuck(outcome: Outcome, gaps: str) -> Outcome:
+    assert outcome.finding and outcome.certificate
+    if outcome.finding.fault == WRONG_INTERCEPT:
+        return outcome
+    if outcome.certificate.alpha_shift is None:
+        suspects = "the step, above all for γ: 1/λt suits ω, but no penalty pulls γ back"
+    else:
+        suspects = "the updates, and the pairs or steps that it skips, as when η = 0"
+    if not outcome.case.problem.is_linear:
+        suspects = "its kernel"
+    finding = Finding("a larger budget does not help", f"{gaps}; check {suspects}", vague=True)
+    return replace(outcome, finding=finding)
+
+
+def _change(before: Outcome, after: Outcome) -> str:
+    old, new = before.certificate, after.certificate
+    assert old and new
+    if new.relative_gap > _FAR and new.alpha_shift is None:
+        return f"its objective goes from {old.objective:.6g} to {new.objective:.6g}"
+    return f"its gap goes from {old.relative_gap:.1e} to {new.relative_gap:.1e}"
+
+
+def _is_nearer(outcome: Outcome, than: Outcome) -> bool:
+    """By the absolute gap, since far from the optimum the relative one stays close to 1."""
+    assert outcome.certificate and than.certificate
+    now, before = (c.objective - c.lower_bound for c in (outcome.certificate, than.certificate))
+    return _NEARER * now < before

@@ -1,0 +1,137 @@
+"""The tests that --svmbench adds. Each is held to its accuracy, and never to its time."""
+
+import math
+from functools import lru_cache
+from typing import Any, NoReturn
+
+import pytest
+
+from svmbench._check import Outcome, describe_case
+from svmbench._cli.terminal import printable
+from svmbench._harness import DEFAULT_SUITE, Cell
+from svmbench._harness.worker import noting_time_out
+from svmbench._judge import Certificate, certify
+from svmbench._problem import Problem, Settings, Solution, Solver, clock
+from svmbench._recipe import Recipe, prepare
+from svmbench._records import Record
+from svmbench._registry import check_command, get_solver, is_plugin
+from svmbench._report.changes import Change
+
+# A solver's warnings pass unseen in the harness's process, so a strict repository changes nothing.
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+_SECONDS_PER_CELL = 0.1  # quick cells are repeated until they have taken about this long
+_MOST_ROUNDS = 5
+_WARM_UP_BELOW = 1.0  # seconds: loading compiled code would show in a shorter run
+_ROUNDING = 1e-9
+_PROVEN = ("certified", "infeasible")
+
+_warmed_up: set[tuple[str, Recipe]] = set()
+
+
+def test_case(
+    benchmark: Any, svmbench_case: tuple[str, str], svmbench_gates: dict[str, list[Outcome]]
+) -> None:
+    solver, name = svmbench_case
+    outcomes = {outcome.case.name: outcome for outcome in svmbench_gates[solver]}
+    # --benchmark-only skips a test that does not use the fixture, but there is nothing to time.
+    benchmark.disabled = True
+    outcome = benchmark(outcomes.get, name)
+    if outcome.result == "failed":
+        _fail(f"{describe_case(outcome)}\nto run it alone: {check_command(solver)} --case {name}")
+    if outcome.result != "passed":
+        pytest.skip(printable(str(outcome.finding or outcome.moved)))
+
+
+def test_cell(
+    benchmark: Any,
+    svmbench_cell: Cell,
+    svmbench_records: dict[Cell, Record],
+    svmbench_losses: dict[str, Change],
+    pytestconfig: pytest.Config,
+) -> None:
+    cell = svmbench_cell
+    if (record := svmbench_records.get(cell)) is None:
+        pytest.skip("its data set is not available")
+    if record.status == "error":
+        _fail(record.reason, cell)
+    if loss := svmbench_losses.get(record.cell_id):
+        _fail(f"accuracy was lost: {_words_for(loss)}", cell)
+    if record.status in ("time_limit", "unsupported") or not record.repeats:
+        pytest.skip(f"{record.status}; the report has the reason")
+
+    problem, solver = _problem_of(cell.recipe), get_solver(cell.solver)
+    solution = _time(benchmark, solver, problem, cell, record)
+    borrowed = record.lower_bound if solution.alpha is None else None
+    verdict = certify(problem, solution, cell.settings.tol, lower_bound=borrowed)
+    benchmark.extra_info.update(status=verdict.status, relative_gap=record.relative_gap)
+    if verdict.status == "time_limit":
+        pytest.skip("time_limit on the second run")
+
+    is_ordinary = pytestconfig.option.svmbench == DEFAULT_SUITE
+    if (gap := _gap_owed(cell, record, solver, is_ordinary)) is not None:
+        owed = certify(problem, solution, gap, lower_bound=borrowed)
+        if owed.status not in _PROVEN:
+            _fail(owed.reason, cell)
+    for other in svmbench_records.values():
+        if other.problem_id == record.problem_id and _is_below(verdict, other.lower_bound):
+            _fail(f"the objective is below the lower bound that {other.solver} proved")
+
+
+@lru_cache(maxsize=1)
+def _problem_of(recipe: Recipe) -> Problem:
+    return prepare(recipe).problem
+
+
+def _time(benchmark: Any, solver: Solver, problem: Problem, cell: Cell, record: Record) -> Solution:
+    def solve(settings: Settings) -> Solution:
+        started = clock.now()
+        solution = solver.solve(problem, settings, start=start)
+        return noting_time_out(solution, clock.now() - started, settings.time_limit)
+
+    start = None
+    if cell.warm_start is not None:
+        start = solver.solve(problem.replace(C=cell.warm_start * problem.C), cell.settings)
+    assert record.seconds is not None
+    pair = cell.solver, cell.recipe
+    benchmark.group = f"{record.dataset}, {record.n_samples} rows"
+    solution: Solution = benchmark.pedantic(
+        solve,
+        (cell.timed_settings(record),),
+        rounds=min(math.ceil(_SECONDS_PER_CELL / record.seconds), _MOST_ROUNDS),
+        warmup_rounds=int(record.seconds < _WARM_UP_BELOW and pair not in _warmed_up),
+    )
+    _warmed_up.add(pair)
+    return solution
+
+
+def _gap_owed(cell: Cell, record: Record, solver: Solver, is_ordinary: bool) -> float | None:
+    """What the harness certified, or else what the solver promises in `INFO.tol`.
+
+    A built-in solver promises that on ordinary data only, and a rival's miss is no fault of yours.
+    """
+    target, promised = cell.settings.tol, solver.info.tol
+    if record.status in _PROVEN:
+        return target
+    if cell.as_shipped:
+        return None
+    if is_plugin(cell.solver):
+        return max(target, promised)
+    return target if is_ordinary and target >= promised else None
+
+
+def _is_below(verdict: Certificate, bound: float | None) -> bool:
+    rounding = _ROUNDING * (verdict.gap_scale or abs(verdict.objective))
+    return bound is not None and verdict.objective + rounding < bound
+
+
+def _words_for(loss: Change) -> str:
+    if loss.contradicts:
+        return "both runs are certified, and their bounds do not overlap"
+    return f"it was {loss.old.reason or loss.old.status}; now {loss.new.reason or loss.new.status}"
+
+
+def _fail(reason: str, cell: Cell | None = None) -> NoReturn:
+    if cell and is_plugin(cell.solver):
+        reason += f"\nto find out why: {check_command(cell.solver)}"
+    pytest.fail(printable(reason), pytrace=False)

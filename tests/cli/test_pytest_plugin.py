@@ -1,0 +1,88 @@
+"""The pytest plug-in, in a repository that is not ours."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from svmbench._records import read_records
+
+EXAMPLE = (Path(__file__).parents[2] / "examples" / "textbook_smo.py").read_text(encoding="utf-8")
+FILES = {
+    "src/mine/__init__.py": "from mine.smo import solve",
+    "src/mine/smo.py": EXAMPLE,
+    "study.toml": 'datasets = "iris"\nsolvers = "mine:solve"\ntargets = 1e-6\nrepeats = 1',
+    "pytest.ini": "[pytest]\npythonpath = src\nfilterwarnings = error\npython_functions = check_*",
+    "test_own.py": "import sys\ndef check_light():\n    assert 'numpy' not in sys.modules",
+}
+ASKED = "--benchmark-only", "--svmbench=study.toml"
+
+
+@pytest.fixture
+def run_pytest(tmp_path):
+    for name, text in FILES.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text, encoding="utf-8")
+
+    def run(*arguments, plugins=("svmbench._pytest_plugin", "benchmark")):
+        loaded = [word for plugin in plugins for word in ("-p", plugin)]
+        return subprocess.run(
+            [sys.executable, "-P", "-m", "pytest", *loaded, *arguments],
+            cwd=tmp_path,
+            env=os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        )
+
+    return run
+
+
+def test_unless_asked_it_adds_nothing_and_imports_nothing_heavy(run_pytest, tmp_path):
+    ran = run_pytest(plugins=["svmbench._pytest_plugin"])
+    assert ran.returncode == 0 and "collected 1 item\n" in ran.stdout, ran.stdout
+    assert not (tmp_path / "results").exists()
+
+
+def test_without_pytest_benchmark_it_says_what_to_install(run_pytest):
+    ran = run_pytest(*ASKED, plugins=["svmbench._pytest_plugin"])
+    assert ran.returncode == 4 and "pip install pytest-benchmark" in ran.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--svmbench=stdy.toml"], "there is no suite or study file 'stdy.toml'"),
+        (["--svmbench-against=old"], "add --svmbench=STUDY"),
+        ([*ASKED, "--svmbench-against=old"], "there is no old"),
+        (["--svmbench=study.toml", "-p", "xdist", "-n", "2"], "add -n 0"),
+    ],
+)
+def test_bad_arguments(run_pytest, arguments, words):
+    ran = run_pytest(*arguments)
+    assert ran.returncode == 4 and words in ran.stdout and "Traceback" not in ran.stdout
+
+
+def test_a_solver_passes_and_then_fails_by_its_cells_its_cases_and_its_past(run_pytest, tmp_path):
+    asked = *ASKED, "-k", "iris or no_free_sv"
+    ran = run_pytest(*asked, "--svmbench-out=old")
+    assert ran.returncode == 0 and "3 passed, 16 deselected" in ran.stdout, ran.stdout
+    assert [record.status for record in read_records(tmp_path / "old")] == ["certified"]
+    assert (tmp_path / "old" / "report.html").is_file()
+
+    # This still meets the gap that it promises, so only the stored run tells against it.
+    solver = tmp_path / "src/mine/smo.py"
+    solver.write_text(EXAMPLE.replace("settings.tol", "1e-4"), encoding="utf-8")
+    ran = run_pytest(*asked, "--svmbench-out=old", "--svmbench-against=old")
+    assert "1 failed, 2 passed" in ran.stdout, ran.stdout
+    assert "accuracy was lost: it was certified; now the gap is" in ran.stdout
+
+    solver.write_text(EXAMPLE.replace("=intercept,", "=-intercept,"), encoding="utf-8")
+    ran = run_pytest(*asked)
+    assert "2 failed, 1 passed" in ran.stdout, ran.stdout
+    assert "FAILED svmbench::test_case[mine:solve-iris]" in ran.stdout
+    assert "svmbench check --solver mine:solve --case iris" in ran.stdout
+    assert "Diagnosis: the intercept has the wrong sign" in ran.stdout
+    assert (tmp_path / "results" / "latest" / "report.md").is_file()
