@@ -70,6 +70,7 @@ class Schema:
     dropped: tuple[int, ...] = ()  # a matrix's features that were left out, by those numbers
     classes: tuple[str, ...] = ()
     has_rest: bool = False  # the first class stands for every label but the second
+    serials: tuple[int, ...] = ()  # a kernel file's column for each training row, if not 1, 2, …
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,12 +127,18 @@ class Dataset:
     sample_weight: Floats | None = None
     schema: Schema | None = None
     is_kernel: bool = False  # X holds kernel values, with a column for each training row
+    kept: Mask | None = None  # which of the file's rows were complete, if not all
 
     def take(self, rows: Indices, training: Indices | None = None) -> "Dataset":
         """Some of the rows. A kernel keeps the columns of `training`, by default those rows."""
         columns = rows if training is None else training
+        schema = self.schema
+        if self.is_kernel and schema:
+            serials = np.array(schema.serials or range(1, self.X.shape[1] + 1))
+            schema = replace(schema, serials=tuple(serials[columns].tolist()))
         return replace(
             self,
+            schema=schema,
             X=self.X[np.ix_(rows, columns)] if self.is_kernel else self.X[rows],
             y=None if self.y is None else self.y[rows],
             labels=self.labels and self.labels.take(rows),

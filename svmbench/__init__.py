@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from svmbench._diagnosis import certify
     from svmbench._harness import compare
     from svmbench._judge import Certificate
-    from svmbench._models.estimators import SVC, SVR, OneClassSVM
+    from svmbench._models.estimators import SVC, SVR, OneClassSVM, load_model
     from svmbench._problem import (
         Gaussian,
         InputError,
@@ -48,6 +48,7 @@ __all__ = [
     "compare",
     "get_solver",
     "load_dataset",
+    "load_model",
     "plot",
 ]
 
@@ -61,6 +62,7 @@ _HOMES = {
     "check_solver": "_check",
     "compare": "_harness",
     "get_solver": "_registry",
+    "load_model": "_models.estimators",
     "load_dataset": "_recipe",
     "plot": "_report",
 }

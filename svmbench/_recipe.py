@@ -1,11 +1,13 @@
 """From a data set's name or file, and the shared options, to a Problem."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from svmbench import datasets
 from svmbench._problem import Floats, Gaussian, Kernel, Matrix, Polynomial, Problem, Task
-from svmbench.datasets import Dataset, ReadOptions, Scaling
+from svmbench._problem.kernels import Precomputed, gamma_by_variance
+from svmbench.datasets import DataError, Dataset, ReadOptions, Scaling
+from svmbench.datasets.loading import Loaded
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,8 +23,8 @@ class Recipe:
     holdout: float = 0.0  # share of the rows kept out of the problem, to measure error on
     task: Task = "classification"
     C: float = 1.0
-    kernel: Literal["linear", "gaussian", "polynomial"] = "linear"
-    kernel_gamma: float | None = None  # of the kernel or the landmarks; None is 1 / features
+    kernel: Literal["linear", "gaussian", "polynomial", "precomputed"] = "linear"
+    kernel_gamma: float | Literal["scale"] | None = None  # of the kernel or the landmarks
     degree: int = 3
     coef0: float = 1.0
     features: Literal["landmarks", "paraboloid"] | None = None
@@ -40,23 +42,33 @@ class Prepared:
     scaling: Scaling | None  # from the source's values to those of `dataset` and `heldout`
 
 
-def prepare(recipe: Recipe) -> Prepared:
-    loaded = datasets.load_split(
+def load_rows(recipe: Recipe, multiclass: bool = False) -> Loaded:
+    precomputed = recipe.kernel == "precomputed"
+    if precomputed and (recipe.features or recipe.scale not in (None, "none")):
+        raise DataError(
+            "a kernel matrix has no features to scale or map; drop --scale and --features"
+        )
+    return datasets.load_split(
         recipe.source,
         task=recipe.task,
         size=recipe.size,
         n_features=recipe.n_features,
         seed=recipe.seed,
         scale=recipe.scale,
-        options=recipe.read,
+        options=replace(recipe.read, precomputed=precomputed),
         holdout=recipe.holdout,
+        multiclass=multiclass,
     )
+
+
+def prepare(recipe: Recipe) -> Prepared:
+    loaded = load_rows(recipe)
     dataset, weight = loaded.training, recipe.class_weight
     problem = Problem(
         map_features(recipe, dataset, dataset.X),
         dataset.y,
         recipe.C,
-        kernel=_kernel(recipe, dataset),
+        kernel=kernel_of(recipe, dataset),
         task=recipe.task,
         sample_weight=dataset.sample_weight,
         class_weight={-1: weight[0], 1: weight[1]} if isinstance(weight, tuple) else weight,
@@ -92,10 +104,14 @@ def map_features(recipe: Recipe, training: Dataset, X: Matrix) -> Matrix:
 
 def kernel_gamma_of(recipe: Recipe, training: Dataset) -> float:
     """The width in force. LIBSVM's default is 1 / features, and so is ours."""
+    if recipe.kernel_gamma == "scale":
+        return gamma_by_variance(training.X)
     return 1 / int(training.X.shape[1]) if recipe.kernel_gamma is None else recipe.kernel_gamma
 
 
-def _kernel(recipe: Recipe, training: Dataset) -> Kernel | None:
+def kernel_of(recipe: Recipe, training: Dataset) -> Kernel | None:
+    if recipe.kernel == "precomputed":
+        return Precomputed()
     if recipe.kernel == "gaussian":
         return Gaussian(kernel_gamma=kernel_gamma_of(recipe, training))
     if recipe.kernel == "polynomial":

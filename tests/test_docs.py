@@ -42,7 +42,9 @@ def run_command(command):
         subprocess.run(["bash", "-exo", "pipefail", "-c", command], check=True)
 
 
-@pytest.mark.parametrize("name", ["your-data", "your-solver", "your-model", "python"])
+@pytest.mark.parametrize(
+    "name", ["your-data", "your-solver", "your-model", "train-a-model", "python"]
+)
 def test_examples_run_in_order(name, tmp_path, monkeypatch):
     page = ROOT / "docs" / f"{name}.md"
     blocks = [t for t in tokens(page) if t.type == "fence" and t.info in ("sh", "python")]

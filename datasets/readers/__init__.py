@@ -74,8 +74,8 @@ def _read(
     schema: Schema | None,
 ) -> Dataset:
     """The versions are there so that an edited file is read again."""
-    # Dropping a ragged row from one of two files would shift the labels.
-    drop_ragged = options.missing == "drop" and len(files) == 1
+    # Dropping a ragged row would shift a second file's labels, or the predictions.
+    drop_ragged = options.missing == "drop" and len(files) == 1 and schema is None
     content, *second = (_parse(path, name, drop_ragged) for path, name, _ in files)
     label = label_from(second[0], content, options.label) if second else None
     if isinstance(content, Sheet):

@@ -141,4 +141,5 @@ def labelled(
         y = label.numbers if task == "regression" else None
     if n_dropped := int(np.count_nonzero(~keep)) + lost:
         notes = [*notes, f"dropped {counted(n_dropped, 'incomplete row')}"]
-    return Dataset(name, X, y, summary=summarise(name, X, *notes), labels=labels)
+    kept = None if keep.all() else keep
+    return Dataset(name, X, y, summary=summarise(name, X, *notes), labels=labels, kept=kept)

@@ -31,7 +31,7 @@ def matrix_to_dataset(
     X, first, notes = matrix.X, matrix.first_index, []
     warnings: tuple[str, ...] = ()
     if options.precomputed:
-        X, first = _kernel_values(matrix, schema), 1
+        (X, schema), first = _kernel_values(matrix, schema), 1
     elif schema is None and _holds_a_kernel(matrix):
         cause = "holds a kernel matrix, since its feature 0 numbers the rows"
         raise DataError(f"{name} {cause}; add --kernel precomputed")
@@ -68,11 +68,11 @@ def _holds_a_kernel(matrix: LabelledMatrix) -> bool:
     return np.array_equal(np.sort(matrix.X[:, [0]].toarray().ravel()), np.arange(1, n + 1))
 
 
-def _kernel_values(matrix: LabelledMatrix, schema: Schema | None) -> Matrix:
+def _kernel_values(matrix: LabelledMatrix, schema: Schema | None) -> tuple[Matrix, Schema | None]:
     """Each row's kernel values with the training rows, without LIBSVM's serial numbers."""
     X, name = matrix.X, matrix.origin.name
     if isinstance(X, np.ndarray):
-        return X
+        return X, schema
     if schema is not None:
         X = X[:, 1 - matrix.first_index :]
         X.resize(X.shape[0], max(X.shape[1], schema.n_features))
@@ -84,9 +84,11 @@ def _kernel_values(matrix: LabelledMatrix, schema: Schema | None) -> Matrix:
                 "matrix as `label 0:i 1:K(i,1) 2:K(i,2) …`, or leave out --kernel precomputed"
             )
         X.resize(X.shape[0], max(X.shape[1], int(serials.max()) + 1))
+        if not np.array_equal(serials, np.arange(1, X.shape[1])):
+            schema = Schema(X.shape[1] - 1, serials=tuple(map(int, serials)))
         X = X[:, serials.astype(np.intp)]
     limits.check_memory(name, X.shape[0] * X.shape[1])
-    return X.toarray()
+    return X.toarray(), schema
 
 
 def _as_wide_as(matrix: LabelledMatrix, schema: Schema) -> tuple[Matrix, tuple[str, ...]]:

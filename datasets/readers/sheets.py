@@ -147,6 +147,9 @@ def _stored(sheet: Sheet, schema: Schema) -> _Roles:
                 f"several named {listing(absent)}; correct its header"
             )
         matched = {found[0]: source for source, found in pairs if len(found) == 1}
+        unnamed = SourceColumn("", "label")  # as a bare y is, in Python
+        if unnamed in wanted and (label := named_label(sheet, sheet.without(list(matched)))):
+            matched[label] = unnamed
     else:
         layouts = (wanted, [source for source in wanted if source.role != "label"], features)
         layout = next((layout for layout in layouts if len(layout) == len(columns)), None)

@@ -14,10 +14,12 @@ import typer
 from svmbench._cli.certify import certify
 from svmbench._cli.check import check
 from svmbench._cli.listing import list_names
+from svmbench._cli.predict import predict
 from svmbench._cli.report import report
 from svmbench._cli.run import run
 from svmbench._cli.solve import solve
 from svmbench._cli.terminal import say
+from svmbench._cli.train import train
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -27,7 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (run, solve, check, certify, report):
+for command in (run, solve, train, predict, check, certify, report):
     app.command()(command)
 app.command("list")(list_names)
 

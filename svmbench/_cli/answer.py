@@ -87,6 +87,7 @@ def _describe_problem(prepared: Prepared) -> str:
         parts.append(f"landmarks, {gamma}" if recipe.features == "landmarks" else "paraboloid")
     kernel = {
         "linear": "linear",
+        "precomputed": "precomputed kernel",
         "gaussian": f"Gaussian, {gamma}",
         "polynomial": f"polynomial, degree {recipe.degree}, {gamma}, coef0 = {recipe.coef0:g}",
     }[recipe.kernel]

@@ -77,9 +77,13 @@ def certify(
 def _as_trained(options: Options, recipe: "Recipe", model: "ForeignModel") -> "Recipe":
     """The recipe with the model's task and kernel. An option that contradicts them is an error."""
     from svmbench._models.foreign.model import parameters_of, same_parameter
+    from svmbench._recipe import kernel_gamma_of, load_rows
 
     if model.task is None or model.kernel is None:
         return recipe
+    if recipe.kernel_gamma == "scale":
+        rows = load_rows(replace(recipe, task=model.task)).training
+        recipe = replace(recipe, kernel_gamma=kernel_gamma_of(recipe, rows))
     parameters, kind = parameters_of(model.kernel), model.kernel.name
     contradictions = {
         "--task": recipe.task != model.task,

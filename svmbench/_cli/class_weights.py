@@ -1,7 +1,6 @@
 """Reading `--class-weight`, whose labels are spelt as in the data."""
 
 import math
-from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import typer
@@ -14,21 +13,38 @@ def resolve_class_weight(
     entries: list[str], recipe: "Recipe"
 ) -> Literal["balanced"] | tuple[float, float]:
     """Return "balanced", or the weights of the negative and the positive class."""
-    from svmbench._recipe import prepare
+    from svmbench._recipe import load_rows
 
-    if [entry.casefold() for entry in entries] == ["balanced"]:
+    if _is_balanced(entries):
         return "balanced"
-    pairs = [_label_and_weight(entry) for entry in entries]
-    classes = prepare(replace(recipe, features=None)).dataset.classes
+    classes = load_rows(recipe).training.classes
     if classes is None:
         raise typer.TyperException(f"the {recipe.task} task has no classes; drop --class-weight")
+    negative, positive = _by_label(entries, classes)
+    return negative, positive
+
+
+def weights_of_classes(
+    entries: list[str], classes: tuple[str, ...], sizes: list[int]
+) -> list[float]:
+    """A weight for each of any number of classes, which have `sizes` rows."""
+    if _is_balanced(entries):
+        return [sum(sizes) / (len(sizes) * size) for size in sizes]
+    return _by_label(entries, classes)
+
+
+def _is_balanced(entries: list[str]) -> bool:
+    return [entry.casefold() for entry in entries] == ["balanced"]
+
+
+def _by_label(entries: list[str], classes: tuple[str, ...]) -> list[float]:
     weights: dict[int, float] = {}
-    for label, weight in pairs:
+    for label, weight in map(_label_and_weight, entries):
         side = _side(label, classes)
         if side in weights:
             raise typer.TyperException(f"--class-weight names {label!r} twice; give it one weight")
         weights[side] = weight
-    return weights.get(0, 1.0), weights.get(1, 1.0)
+    return [weights.get(side, 1.0) for side in range(len(classes))]
 
 
 def _label_and_weight(entry: str) -> tuple[str, float]:
@@ -41,15 +57,14 @@ def _label_and_weight(entry: str) -> tuple[str, float]:
     return label.strip(), weight
 
 
-def _side(label: str, classes: tuple[str, str]) -> int:
-    """0 for the negative class, 1 for the positive. Yes is yes, and +1 is 1.0."""
+def _side(label: str, classes: tuple[str, ...]) -> int:
+    """The label's place among the classes. Yes is yes, and +1 is 1.0."""
     from svmbench.datasets.readers.spelling import index_of
 
     if (side := index_of(label, classes)) is not None:
         return side
-    raise typer.TyperException(
-        f"--class-weight names {label!r}, which is no class; use {classes[0]!r} or {classes[1]!r}"
-    )
+    choices = " or ".join(map(repr, classes[:10]))
+    raise typer.TyperException(f"--class-weight names {label!r}, which is no class; use {choices}")
 
 
 def _number(text: str) -> float | None:

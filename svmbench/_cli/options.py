@@ -11,11 +11,13 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import wraps
+from itertools import product
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
 from svmbench._cli.class_weights import resolve_class_weight
+from svmbench._cli.terminal import say
 
 if TYPE_CHECKING:
     from svmbench._problem import Settings
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 Value = TypeVar("Value", "Recipe", "ReadOptions", "Settings")
 
 _KERNEL_ALIASES = {"rbf": "gaussian", "poly": "polynomial"}
+_AXES = {"C": "-C", "lambda_": "--lambda", "sigma": "--sigma", "kernel_gamma": "--kernel-gamma"}
 
 
 def _option(flag: str, metavar: str | None, text: str) -> Any:
@@ -33,24 +36,34 @@ def _option(flag: str, metavar: str | None, text: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The shared options as they were typed. None means that one was not given."""
+    """The shared options as they were typed. None means that one was not given.
+
+    The cost and the width are lists, since a command that races or searches takes several.
+    """
 
     C: Annotated[
-        float | None, _option("-C", "C", "Cost of slack; inf is the hard margin. Default: 1.")
+        list[float] | None, _option("-C", "C", "Cost of slack; inf is the hard margin. Default: 1.")
     ] = None
     lambda_: Annotated[
-        float | None, _option("--lambda", "L", "The same as -C 1/L; 0 is the hard margin.")
+        list[float] | None, _option("--lambda", "L", "The same as -C 1/L; 0 is the hard margin.")
     ] = None
     kernel: Annotated[
-        Literal["linear", "gaussian", "polynomial", "rbf", "poly"] | None,
-        _option("--kernel", "NAME", "linear (default), gaussian (rbf) or polynomial (poly)."),
+        Literal["linear", "gaussian", "polynomial", "precomputed", "rbf", "poly"] | None,
+        _option(
+            "--kernel",
+            "NAME",
+            "linear (default), gaussian (rbf), polynomial (poly) or precomputed.",
+        ),
     ] = None
     sigma: Annotated[
-        float | None, _option("--sigma", "S", "Width of the Gaussian kernel or the landmarks.")
+        list[float] | None,
+        _option("--sigma", "S", "Width of the Gaussian kernel or the landmarks."),
     ] = None
     kernel_gamma: Annotated[
-        float | None,
-        _option("--kernel-gamma", "G", "LIBSVM's gamma, 1/(2 sigma^2). Default: 1/features."),
+        list[str] | None,
+        _option(
+            "--kernel-gamma", "G", "LIBSVM's gamma, 1/(2 sigma^2); or scale. Default: 1/features."
+        ),
     ] = None
     degree: Annotated[
         int | None, _option("--degree", "N", "Degree of the polynomial kernel. Default: 3.")
@@ -134,15 +147,23 @@ class Options:
         names = (field.name for field in fields(self) if getattr(self, field.name) is not None)
         return tuple("-C" if n == "C" else "--" + n.rstrip("_").replace("_", "-") for n in names)
 
+    def each(self) -> list["Options"]:
+        """These options once for each cost and width that was given."""
+        axes = {name: values for name in _AXES if (values := getattr(self, name))}
+        points: Any = product(*([[value] for value in values] for values in axes.values()))
+        return [replace(self, **dict(zip(axes, point, strict=True))) for point in points]
+
     def recipe(self, source: str, size: int | None = None) -> "Recipe":
         """The problem that these options pose on a data set or a file."""
         from svmbench._recipe import Recipe
 
+        for name, flag in _AXES.items():
+            if len(set(getattr(self, name) or ())) > 1:
+                say(f"warning: only the last {flag} counts here; `svmbench run` takes several")
         return self.apply(Recipe(source=source, size=size))
 
     def apply(self, recipe: "Recipe") -> "Recipe":
         """The recipe with each option that was given in place of its own value."""
-        from svmbench._problem import Gaussian
         from svmbench.datasets.dataset import split_classes
 
         self._check(self.task or recipe.task)
@@ -165,9 +186,7 @@ class Options:
             task=self.task,
             C=self._cost,
             kernel=self._kernel,
-            kernel_gamma=(
-                self.kernel_gamma if self.sigma is None else Gaussian(self.sigma).kernel_gamma
-            ),
+            kernel_gamma=self._width,
             degree=self.degree,
             coef0=self.coef0,
             features=self.features,
@@ -188,8 +207,23 @@ class Options:
     @property
     def _cost(self) -> float | None:
         if self.lambda_ is None:
-            return self.C
-        return 1 / self.lambda_ if self.lambda_ else math.inf
+            return self.C[-1] if self.C else None
+        return 1 / self.lambda_[-1] if self.lambda_[-1] else math.inf
+
+    @property
+    def _width(self) -> float | str | None:
+        from svmbench._problem import Gaussian
+
+        if self.sigma:
+            return Gaussian(self.sigma[-1]).kernel_gamma
+        if not self.kernel_gamma:
+            return None
+        try:
+            return "scale" if (text := self.kernel_gamma[-1]).lower() == "scale" else float(text)
+        except ValueError:
+            raise typer.TyperException(
+                f"--kernel-gamma is {text!r}; give a number, or scale"
+            ) from None
 
     @property
     def _kernel(self) -> str | None:
@@ -211,14 +245,15 @@ class Options:
         kernel, landmarks = self._kernel, self.features == "landmarks"
         cost, width = self._any("-C", "--lambda"), self._any("--sigma", "--kernel-gamma")
         polynomial = self._any("--degree", "--coef0")
+        wrong_lambda = next((x for x in self.lambda_ or () if not 0 <= x < math.inf), None)
         return [
             (
                 self.C is not None and self.lambda_ is not None,
                 "-C and --lambda set the same number (C = 1/lambda); give one of them",
             ),
             (
-                self.lambda_ is not None and not 0 <= self.lambda_ < math.inf,
-                f"--lambda is {self.lambda_}; give a finite number from 0",
+                wrong_lambda is not None,
+                f"--lambda is {wrong_lambda}; give a finite number from 0",
             ),
             (
                 self.sigma is not None and self.kernel_gamma is not None,
@@ -237,8 +272,8 @@ class Options:
                 "the polynomial kernel has no --sigma; scale it with --kernel-gamma",
             ),
             (
-                width and kernel == "linear" and not landmarks,
-                f"the linear kernel has no {width}; drop it, or use --kernel gaussian",
+                width and kernel in ("linear", "precomputed") and not landmarks,
+                f"the {kernel} kernel has no {width}; drop it, or use --kernel gaussian",
             ),
             (
                 self.epsilon is not None and task != "regression",

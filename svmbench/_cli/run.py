@@ -106,7 +106,7 @@ def _read_sizes(text: str) -> list[int]:
 
 def _posed(grid: "Grid", options: Options, sizes: list[int] | None) -> "Grid":
     """The grid with the problems that the command line asks for."""
-    recipes = [options.apply(recipe) for recipe in grid.recipes]
+    recipes = [each.apply(recipe) for recipe in grid.recipes for each in options.each()]
     if sizes:
         recipes = [replace(recipe, size=size) for recipe in recipes for size in sizes]
     return replace(grid, recipes=tuple(recipes))

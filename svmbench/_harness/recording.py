@@ -27,7 +27,7 @@ class Result:
 def problem_record(prepared: Prepared, problem_id: str) -> Record:
     """The fields that all of a problem's records share."""
     recipe, problem = prepared.recipe, prepared.problem
-    has_width = recipe.kernel != "linear" or recipe.features == "landmarks"
+    has_width = recipe.kernel in ("gaussian", "polynomial") or recipe.features == "landmarks"
     weight = recipe.class_weight
     return Record(
         problem_id=problem_id,

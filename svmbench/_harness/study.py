@@ -115,7 +115,7 @@ def _without_unused(recipe: Recipe) -> Recipe:
     """A grid of kernels and widths holds the linear problem once, not once for each width."""
     if recipe.kernel != "polynomial":
         recipe = replace(recipe, degree=Recipe.degree, coef0=Recipe.coef0)
-    if recipe.kernel == "linear" and recipe.features != "landmarks":
+    if recipe.kernel in ("linear", "precomputed") and recipe.features != "landmarks":
         recipe = replace(recipe, kernel_gamma=None)
     if recipe.task != "regression":
         recipe = replace(recipe, epsilon=Recipe.epsilon)

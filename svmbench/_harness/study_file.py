@@ -30,7 +30,7 @@ Positive = Annotated[float, Field(gt=0)]
 Finite = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 KernelName = Annotated[
-    Literal["linear", "gaussian", "polynomial"],
+    Literal["linear", "gaussian", "polynomial", "precomputed"],
     BeforeValidator(lambda name: {"rbf": "gaussian", "poly": "polynomial"}.get(str(name), name)),
 ]
 _COMMAND_LINE_NAMES = {"tol": "targets", "data": "datasets", "lambda": "C", "gamma": "kernel_gamma"}
@@ -57,7 +57,7 @@ class _GridKeys(BaseModel):
     C: Values[Positive] = [1.0]
     kernels: Values[KernelName] | None = None
     sigma: Values[Finite] | None = None
-    kernel_gamma: Values[Finite] | None = None
+    kernel_gamma: Values[Finite | Literal["scale"]] | None = None
     degree: Values[Count] = [Recipe.degree]
     coef0: Values[Annotated[float, Field(ge=0)]] = [Recipe.coef0]
     epsilon: Values[Annotated[float, Field(ge=0)]] = [Recipe.epsilon]

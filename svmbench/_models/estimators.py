@@ -1,9 +1,11 @@
 """`SVC`, `SVR` and `OneClassSVM`: scikit-learn's interface over `Problem` and any solver."""
 
 import math
+import os
 import warnings
 from dataclasses import replace
-from numbers import Integral
+from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -18,6 +20,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from svmbench._judge import Certificate
 from svmbench._models.fitting import Training, fit
 from svmbench._models.model import Model
+from svmbench._models.model_file import read_model, write_model
+from svmbench._models.preprocessing import Preprocessing
 from svmbench._problem import (
     Floats,
     Gaussian,
@@ -46,7 +50,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         solver, settings = get_solver(self.solver), self._settings()
         training = self._training(X, y, sample_weight)
         model = fit(training, solver, settings, self._report)
-        self._adopt(self._with_description(model))
+        self._adopt(self._with_description(model, y))
         if model.shortfall:
             warnings.warn(model.shortfall, ConvergenceWarning, stacklevel=2)
         return self
@@ -54,6 +58,13 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[Any]:
         rows = self._rows(X)
         return self._model.predict(rows)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file, for `load_model` and `svmbench predict`."""
+        check_is_fitted(self)
+        if callable(self.kernel):
+            raise InputError("a model file holds no function; use kernel='precomputed' to save")
+        write_model(self._model, Path(path))
 
     @property
     def coef_(self) -> Floats:
@@ -108,9 +119,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             self._training_rows, X = X, as_matrix(self.kernel(X, X))
         own = {name: getattr(self, name) for name in ("C", "epsilon", "nu") if hasattr(self, name)}
         kernel = self._kernel(X)
-        return Training(
-            X=X, y=y, classes=np.empty(0), weights=weights, task=self._task, kernel=kernel, **own
-        )
+        return Training(X=X, y=y, weights=weights, task=self._task, kernel=kernel, **own)
 
     def _kernel(self, X: Matrix) -> Kernel:
         if callable(self.kernel) or self.kernel == "precomputed":
@@ -143,15 +152,22 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             gap, objective = certificate.relative_gap, certificate.objective
             print(f"{certificate.status}: objective {objective:.10g}, relative gap {gap:.1e}")
 
-    def _with_description(self, model: Model) -> Model:
-        """The model with this estimator's parameters and column names."""
-        names = getattr(self, "feature_names_in_", ())
-        columns = tuple(SourceColumn(name, "feature") for name in names)
+    def _with_description(self, model: Model, y: Any = None) -> Model:
+        """The model with this estimator's parameters, and the names of the columns."""
+        columns = [SourceColumn(name, "feature") for name in getattr(self, "feature_names_in_", ())]
+        if columns:
+            name = getattr(y, "name", None)
+            columns.append(SourceColumn(name if isinstance(name, str) else "", "label"))
         schema = replace(
-            model.preprocessing.schema, n_features=self.n_features_in_, columns=columns
+            model.preprocessing.schema, n_features=self.n_features_in_, columns=tuple(columns)
         )
-        preprocessing = replace(model.preprocessing, schema=schema)
-        return replace(model, preprocessing=preprocessing, parameters=self.get_params(deep=False))
+        # A class_weight's keys, a function or a generator would not survive in a model file.
+        plain = {
+            name: value
+            for name, value in self.get_params(deep=False).items()
+            if isinstance(value, str | Real | np.bool_ | None)
+        }
+        return replace(model, preprocessing=Preprocessing(schema), parameters=plain)
 
     def _adopt(self, model: Model) -> None:
         """Set the fitted attributes."""
@@ -170,6 +186,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _rows(self, X: Any) -> Matrix:
         """New rows, as the model takes them."""
         check_is_fitted(self)
+        if hasattr(X, "columns"):
+            X = self._model.preprocessing.features_of(X)
         X = as_matrix(validate_data(self, X, reset=False, **_AS_ROWS))
         if callable(self.kernel):
             return as_matrix(self.kernel(X, self._training_rows))
@@ -253,13 +271,13 @@ class SVC(ClassifierMixin, _Estimator):  # type: ignore[misc]
         classes, codes = np.unique(training.y, return_inverse=True)
         if len(classes) == 1:
             raise InputError(f"y holds one class only ({classes[0]}); give two, or use OneClassSVM")
-        self.class_weight_ = compute_class_weight(self.class_weight, classes=classes, y=training.y)
-        weights = training.weights * self.class_weight_[codes]
-        return replace(training, y=codes, classes=classes, weights=weights)
+        weights = compute_class_weight(self.class_weight, classes=classes, y=training.y)
+        return replace(training, y=codes, classes=classes, class_weight=weights)
 
     def _adopt(self, model: Model) -> None:
         super()._adopt(model)
-        self.classes_, self.n_iter_ = model.classes, np.array(model.iterations)
+        self.classes_, self.class_weight_ = model.classes, model.class_weight
+        self.n_iter_ = np.array(model.iterations)
 
 
 class SVR(RegressorMixin, _Estimator):  # type: ignore[misc]
@@ -326,3 +344,18 @@ class OneClassSVM(OutlierMixin, _Estimator):  # type: ignore[misc]
     def _adopt(self, model: Model) -> None:
         super()._adopt(model)
         self.offset_ = -model.intercept
+
+
+def load_model(path: str | os.PathLike[str]) -> SVC | SVR | OneClassSVM:
+    """The fitted estimator that `save` or `svmbench train` wrote. It takes raw rows."""
+    model = read_model(Path(path))
+    kind = next(kind for kind in (SVC, SVR, OneClassSVM) if kind._task == model.task)
+    estimator = kind(**{"kernel": model.kernel, **model.parameters})
+    if isinstance(estimator, SVC) and not estimator.class_weight and any(model.class_weight != 1):
+        weights = zip(model.classes.tolist(), model.class_weight.tolist(), strict=True)
+        estimator.class_weight = dict(weights)
+    columns = model.preprocessing.named_columns
+    if columns and not any(column.categories for column in columns):
+        estimator.feature_names_in_ = np.array([column.name for column in columns], object)
+    estimator._adopt(model)
+    return estimator

@@ -1,7 +1,7 @@
 """From rows to a model: pose each binary problem, have it solved and judged, and join them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,18 +38,27 @@ class Training:
 
     Attributes:
         y: each row's place in `classes`; or regression's values; or None.
-        weights: the factor on each row's C, with the class weights in it.
+        weights: a factor on each row's C.
+        class_weight: one more for each class.
     """
 
     X: Matrix
     y: NDArray[Any] | None
-    classes: NDArray[Any]
     weights: Floats
+    classes: NDArray[Any] = field(default_factory=lambda: np.empty(0))
+    class_weight: Floats = field(default_factory=lambda: np.empty(0))
     task: Task
     kernel: Kernel
     C: float = 1.0
     epsilon: float = 0.1
     nu: float = 0.5
+
+    @property
+    def row_weights(self) -> Floats:
+        """Both factors together."""
+        if self.task != "classification":
+            return self.weights
+        return np.asarray(self.weights * self.class_weight[self.y])
 
 
 class Machine(NamedTuple):
@@ -64,13 +73,21 @@ def fit(
     solver: Solver,
     settings: Settings,
     on_machine: Callable[[Certificate], object] = lambda _: None,
+    *,
+    as_expansion: bool = False,
 ) -> Model:
-    """`settings` holds for each binary problem, and `on_machine` hears of each verdict."""
+    """`settings` holds for each binary problem, and `on_machine` hears of each verdict.
+
+    With `as_expansion`, a linear model's ω is exactly the sum over its support vectors.
+    """
     machines = []
     for rows, problem in binary_problems(training):
         solution, certificate = _solve_and_judge(problem, solver, settings)
         if certificate.status in ("infeasible", "error"):
             raise InputError(f"there is no model, since {certificate.reason}")
+        if as_expansion and problem.is_linear:
+            solution = _as_expansion(problem, _vertex(problem, settings, solution))
+            certificate = certify(problem, solution, settings.tol)
         machines.append(Machine(rows, _coefficients(problem, solution), solution, certificate))
         on_machine(certificate)
     return join(training, machines)
@@ -78,7 +95,7 @@ def fit(
 
 def binary_problems(training: Training) -> Iterator[tuple[Indices, Problem]]:
     """Each machine's rows and problem, with the signs that `Model` describes."""
-    X, y, kernel, weights = training.X, training.y, training.kernel, training.weights
+    X, y, kernel, weights = training.X, training.y, training.kernel, training.row_weights
     if training.task != "classification":
         extra: dict[str, Any] = {
             "task": training.task,
@@ -130,6 +147,7 @@ def join(training: Training, machines: list[Machine]) -> Model:
         task=training.task,
         kernel=training.kernel,
         classes=training.classes,
+        class_weight=training.class_weight,
         support=support,
         n_support=np.bincount(group[support], minlength=n_groups),
         support_vectors=np.empty((len(support), 0)) if is_matrix else X[support],
@@ -162,16 +180,31 @@ def _pruned(
     problem: Problem, settings: Settings, solution: Solution, certificate: Certificate
 ) -> tuple[Solution, Certificate]:
     """An interior point has no exact zeros, and would make every row a support vector."""
-    assert solution.alpha is not None
-    alpha = np.where(support_masks(problem, solution.alpha)[0], solution.alpha, 0.0)
     if problem.is_linear and solution.weights is not None:  # ω predicts, and it stays as it is
-        return replace(solution, alpha=alpha, coef=None), certificate
-    start = Solution(alpha=alpha, intercept=solution.intercept)
-    vertex = get_solver("active-set").solve(problem, settings, start=start)
+        return replace(solution, alpha=_without_dust(problem, solution), coef=None), certificate
+    vertex = _vertex(problem, settings, solution)
     verdict = certify(problem, vertex, settings.tol)
-    if verdict.status != "certified":
-        return solution, certificate
-    return replace(vertex, iterations=solution.iterations), verdict
+    return (vertex, verdict) if verdict.status == "certified" else (solution, certificate)
+
+
+def _vertex(problem: Problem, settings: Settings, solution: Solution) -> Solution:
+    """An answer near this one, in which every α is either free or exactly on a bound."""
+    start = Solution(alpha=_without_dust(problem, solution), intercept=solution.intercept)
+    vertex = get_solver("active-set").solve(problem, settings, start=start)
+    return replace(vertex, iterations=solution.iterations)
+
+
+def _without_dust(problem: Problem, solution: Solution) -> Floats:
+    assert solution.alpha is not None
+    return np.where(support_masks(problem, solution.alpha)[0], solution.alpha, 0.0)
+
+
+def _as_expansion(problem: Problem, solution: Solution) -> Solution:
+    """A dual solver's ω is Σαyx, perhaps scaled a little to clear the last slack."""
+    coef = _coefficients(problem, solution)
+    if (summed := problem.X.T @ coef).any():
+        coef = coef * (summed @ solution.weights) / (summed @ summed)
+    return replace(solution, weights=None, coef=coef)
 
 
 def _coefficients(problem: Problem, solution: Solution) -> Floats:

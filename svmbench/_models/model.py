@@ -26,6 +26,7 @@ class Model:
     """
     Attributes:
         classes: the labels; none for regression and one-class, which count as one group of rows.
+        class_weight: the factor that each class had on C.
         support: the support vectors' numbers among the training rows, class by class.
         n_support: how many each class has.
         support_vectors: those rows, after preprocessing; no columns for a precomputed kernel.
@@ -39,6 +40,7 @@ class Model:
     task: Task
     kernel: Kernel
     classes: NDArray[Any]
+    class_weight: Floats
     support: Indices
     n_support: Indices
     support_vectors: Matrix

@@ -39,6 +39,18 @@ def as_matrix(X: Any) -> Matrix:
     return matrix
 
 
+def in_column_order(X: Any, names: list[Any] | None) -> Any:
+    """A DataFrame's columns of these names, in this order. Any other X goes by position."""
+    if names is None or not hasattr(X, "columns") or list(X.columns) == names:
+        return X
+    if not (absent := [name for name in names if name not in X.columns]):
+        return X[names]
+    shared = set(names) & set(X.columns)
+    if any(a != b and a in shared for a, b in zip(names, X.columns, strict=False)):
+        raise InputError(f"X has no column {absent[0]!r}; give it the training data's columns")
+    return X  # some were renamed, and none has moved
+
+
 def as_vector(values: Any, name: str, n_rows: int) -> Floats:
     """Return one finite float64 for each row."""
     vector = one_per_row(_as_floats(values, name), name, n_rows)

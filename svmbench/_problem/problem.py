@@ -51,6 +51,7 @@ class Problem:
     y: Floats
     classes: tuple[Any, Any] | None = None
     sample_weight: Floats
+    _columns: list[Any] | None = None  # their names, if X was a DataFrame
 
     def __init__(
         self,
@@ -106,6 +107,7 @@ class Problem:
         _check_parameters(self.task, self.C, self.epsilon, self.nu)
         self.C, self.epsilon, self.nu = float(self.C), float(self.epsilon), float(self.nu)
         if "X" in changed:
+            self._columns = list(self.X.columns) if hasattr(self.X, "columns") else None
             self.X = as_matrix(self.X)
         self.kernel = _as_kernel(self.kernel)
         if isinstance(self.kernel, Precomputed) and ("X" in changed or "kernel" in changed):

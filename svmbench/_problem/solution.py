@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 import numpy as np
 
-from svmbench._problem.arrays import WIDE, Floats, as_matrix, scattered
+from svmbench._problem.arrays import WIDE, Floats, as_matrix, in_column_order, scattered
 from svmbench._problem.errors import InputError
 from svmbench._problem.kernels import expand
 from svmbench._problem.problem import Problem, absorb_assignments
@@ -88,7 +88,7 @@ class Solution:
     def decision_function(self, problem: Problem, X: Any) -> Floats:
         """f(x) for each row of X. Its sign is the predicted class."""
         check_shapes(problem, self)
-        points = as_matrix(X)
+        points = as_matrix(in_column_order(X, problem._columns))
         if points.shape[1] != problem.n_features:
             raise InputError(f"X has {points.shape[1]} columns; give {problem.n_features}")
         if problem.is_linear and self.weights is not None:

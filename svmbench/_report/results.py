@@ -107,7 +107,8 @@ class Family:
 
     def details(self) -> list[str]:
         """Whatever is not the default: linear classification at C = 1."""
-        form = [self.features or "", {"linear": "", "gaussian": "Gaussian"}.get(self.kernel, "")]
+        kernels = {"gaussian": "Gaussian", "precomputed": "precomputed kernel"}
+        form = [self.features or "", kernels.get(self.kernel, "")]
         if self.kernel == "polynomial":
             form.append(f"polynomial ({self.kernel_gamma or 1:.3g}·xz+{self.coef0 or 0:g})")
             form[-1] += f"^{self.degree}"

@@ -79,7 +79,7 @@ def test_paths_start_from_the_study_file(study, tmp_path):
         ("sizes = []", "give at least one value"),
         ("sizes = [1.5]", "sizes has 1.5"),
         ("targets = 'tight'", "targets has 'tight'"),
-        ("kernels = 'sigmoid'", "'linear', 'gaussian' or 'polynomial'"),
+        ("kernels = 'sigmoid'", "'polynomial' or 'precomputed'"),
         ("sigma = 1\nkernel_gamma = 1", "give one of them"),
         ("features = 'landmarks'\nkernels = 'gaussian'", "its own grid"),
         ("skip_solvers = 'intel'", "skip_solvers names 'intel'"),

@@ -1,6 +1,7 @@
 """Our estimators against scikit-learn's, which they stand in for."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn import svm
@@ -13,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from svmbench import SVC, SVR, InputError, OneClassSVM, Solution
+from svmbench import SVC, SVR, InputError, OneClassSVM, Problem, Solution, get_solver
 
 X, CODES = make_classification(160, 6, n_informative=4, n_classes=4, random_state=0)
 X, T, CODES = X[:120], X[120:], CODES[:120]
@@ -133,3 +134,16 @@ def test_a_fit_that_is_not_certified_warns():
 def test_refusals(parameters, message):
     with pytest.raises(InputError, match=message):
         SVC(**parameters).fit(X, NAMES)
+
+
+def test_columns_are_matched_by_name():
+    frame = pd.DataFrame(X, columns=list("abcdef"))
+    problem = Problem(frame, CODES < 2)
+    solution = get_solver("auto").solve(problem)
+    for f in (
+        SVC().fit(frame, CODES < 2).decision_function,
+        lambda rows: solution.decision_function(problem, rows),
+    ):
+        np.testing.assert_array_equal(f(frame.iloc[:, ::-1]), f(frame))
+        with pytest.raises(InputError, match=r"no column '?a"):
+            f(frame.iloc[:, ::-1].rename(columns={"a": "z"}))

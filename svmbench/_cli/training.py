@@ -1,0 +1,172 @@
+"""From DATA and the shared options to a saved model, in steps that each command can take."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import typer
+from numpy.typing import NDArray
+
+from svmbench._cli.class_weights import weights_of_classes
+from svmbench._cli.options import Options
+from svmbench._cli.terminal import describe_dataset, printable, say, spinner
+from svmbench._models.fitting import Training, fit
+from svmbench._models.libsvm_file import libsvm_labels, write_libsvm
+from svmbench._models.model import Model
+from svmbench._models.model_file import require_destination, write_model
+from svmbench._models.preprocessing import Preprocessing
+from svmbench._problem import Gaussian, Linear, Polynomial, Settings, Solver
+from svmbench._problem.arrays import as_matrix
+from svmbench._recipe import Recipe, kernel_gamma_of, kernel_of, load_rows
+from svmbench.datasets import DataError, Dataset
+
+Format = Literal["svmbench", "libsvm"]
+
+_DATA_SUFFIXES = {".csv", ".tsv", ".data", ".svmlight", ".arff", ".xlsx", ".parquet", ".mat"}
+_MOST_CLASSES = 20  # beyond this, classes of two rows or fewer on average are likely to be values
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    dataset: Dataset  # scaled, before any feature map
+    training: Training  # replace its C or kernel to fit another model to the same rows
+    preprocessing: Preprocessing
+
+
+def check_destination(path: Path, data: str, options: Options) -> None:
+    """Refuse a place that cannot or should not take the model, before any time goes on fitting."""
+    require_destination(path)
+    if not (target := path.expanduser()).exists():
+        return
+    sources = (Path(name).expanduser() for name in (data, options.labels) if name)
+    is_source = any(source.exists() and source.samefile(target) for source in sources)
+    if is_source or target.suffix.lower() in _DATA_SUFFIXES:
+        raise typer.TyperException(
+            f"{path} is data, which the model would overwrite; give the model a name of its own"
+        )
+
+
+def read_training(data: str, size: int | None, options: Options) -> TrainingData:
+    """Read, scale and map the rows, of any number of classes, and say what was read."""
+    recipe = replace(options, class_weight=None).recipe(data, size)
+    try:
+        with spinner(f"reading {data}"):
+            loaded = load_rows(recipe, multiclass=True)
+    except DataError as error:  # whose remedies name the flag of `run`
+        error.args = (str(error).replace("--sizes", "--size"),)
+        raise
+    dataset = loaded.training
+    describe_dataset(dataset)
+    assert dataset.schema is not None
+    preprocessing = Preprocessing(dataset.schema, loaded.scaling, recipe.features)
+    if recipe.features == "landmarks":
+        width = Gaussian(kernel_gamma=kernel_gamma_of(recipe, dataset)).kernel_gamma
+        preprocessing = replace(preprocessing, landmarks=dataset.X, landmark_gamma=width)
+    training = _training(recipe, dataset, preprocessing)
+    if recipe.task == "classification":
+        training = _with_classes(training, dataset, options.class_weight or [])
+    return TrainingData(dataset, training, preprocessing)
+
+
+def fit_model(
+    data: TrainingData, solver: Solver, settings: Settings, file_format: Format = "svmbench"
+) -> Model:
+    with spinner(f"training with {solver.name}"):
+        model = fit(data.training, solver, settings, as_expansion=file_format == "libsvm")
+    parameters = _parameters(data.training) | {"tol": settings.tol, "solver": solver.name}
+    return replace(model, preprocessing=data.preprocessing, parameters=parameters)
+
+
+def save_model(model: Model, path: Path, file_format: Format = "svmbench") -> None:
+    if file_format == "svmbench":
+        write_model(model, path)
+    else:
+        write_libsvm(model, path)
+        if (labels := libsvm_labels(model)) != model.classes.tolist():
+            pairs = zip(model.preprocessing.schema.classes, labels, strict=True)
+            say("LIBSVM's labels are whole numbers: " + ", ".join(f"{a} is {b}" for a, b in pairs))
+    say(f"wrote {path}")
+
+
+def describe_model(model: Model) -> str:
+    """The verdict and the size of a model, for a person to read."""
+    given, certificates = model.parameters, model.certificates
+    task = {
+        "classification": "{k} classes, C = {C:g}",
+        "regression": "regression, C = {C:g}, ε = {epsilon:g}",
+        "one-class": "one-class, ν = {nu:g}",
+    }[model.task].format(k=len(model.classes), **given)
+    kernel = {
+        "gaussian": "Gaussian, kernel_gamma = {gamma:g}",
+        "polynomial": "polynomial, degree {degree}, kernel_gamma = {gamma:g}, coef0 = {coef0:g}",
+    }.get(model.kernel.name, model.kernel.name)
+    parts = task, model.preprocessing.feature_map, kernel.format(**given)
+    gap = f"{max(each.relative_gap for each in certificates):.1e} (target {given['tol']:g})"
+    lines = [
+        ("status", model.shortfall or "certified"),
+        ("problem", "; ".join(filter(None, parts))),
+        ("solver", given["solver"]),
+    ]
+    if len(certificates) == 1:
+        lines += [("objective", f"{certificates[0].objective:.10g}"), ("relative gap", gap)]
+    else:
+        lines.append(("relative gap", f"{gap}, the largest of {len(certificates):,} pairs"))
+    lines.append(("support vectors", f"{len(model.support):,} of {model.n_rows:,} rows"))
+    return "\n".join(printable(f"{name:<16} {value}") for name, value in lines)
+
+
+def _training(recipe: Recipe, dataset: Dataset, preprocessing: Preprocessing) -> Training:
+    weights = dataset.sample_weight
+    return Training(
+        X=as_matrix(preprocessing.map(dataset.X)),
+        y=dataset.y,
+        weights=np.ones(dataset.X.shape[0]) if weights is None else weights,
+        task=recipe.task,
+        kernel=kernel_of(recipe, dataset) or Linear(),
+        C=recipe.C,
+        epsilon=recipe.epsilon,
+        nu=recipe.nu,
+    )
+
+
+def _with_classes(training: Training, dataset: Dataset, class_weight: list[str]) -> Training:
+    labels = dataset.labels
+    assert labels is not None
+    present, codes = np.unique(labels.codes, return_inverse=True)
+    if len(present) < len(labels.names):
+        raise typer.TyperException("the subsample leaves out a class; give a larger --size")
+    are_fractions = labels.are_numbers and _typed(labels.names).dtype.kind == "f"
+    if len(present) > _MOST_CLASSES and (are_fractions or 2 * len(present) >= len(codes)):
+        raise typer.TyperException(
+            f"{dataset.name}: {labels.title} has {len(present):,} values in {len(codes):,} rows, "
+            "which are hardly classes; add --task regression, or choose another --label"
+        )
+    weights = weights_of_classes(class_weight, labels.names, np.bincount(codes).tolist())
+    return replace(training, y=codes, classes=_typed(labels.names), class_weight=np.array(weights))
+
+
+def _typed(names: tuple[str, ...]) -> NDArray[Any]:
+    """The classes as numbers if all are, and none is a code such as 007."""
+    text = np.array(names)
+    try:
+        numbers = text.astype(np.float64)
+    except ValueError:
+        return text
+    is_code = any((name[:1] == "0" and name[1:2].isdigit()) or "_" in name for name in names)
+    if is_code or len(set(numbers)) < len(names) or not (np.abs(numbers) < 2**53).all():
+        return text
+    return numbers if (numbers % 1).any() else numbers.astype(np.int64)
+
+
+def _parameters(training: Training) -> dict[str, Any]:
+    """In the words of the estimators."""
+    kernel = training.kernel
+    name = {"gaussian": "rbf", "polynomial": "poly"}.get(kernel.name, kernel.name)
+    parameters: dict[str, Any] = {"kernel": name}
+    if isinstance(kernel, Gaussian | Polynomial):
+        parameters["gamma"] = kernel.kernel_gamma
+    if isinstance(kernel, Polynomial):
+        parameters |= {"degree": kernel.degree, "coef0": kernel.coef0}
+    own = {"classification": ["C"], "regression": ["C", "epsilon"], "one-class": ["nu"]}
+    return parameters | {name: getattr(training, name) for name in own[training.task]}
