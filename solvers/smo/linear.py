@@ -6,17 +6,22 @@ Sundararajan, 2008), with Nesterov's momentum between sweeps, restarted whenever
 ground (O'Donoghue and Candès, 2015).
 """
 
+import math
+
 import numpy as np
 
 from svmbench._duality.signed_dual import Dual, is_rounding_error
-from svmbench._duality.stopping import Omega, StoppingRule
+from svmbench._duality.stopping import Candidate, Omega, StoppingRule
 from svmbench._numerics.rows import rows_of
 from svmbench._problem import Problem, Settings, Solution, hinges_of
 from svmbench._problem.arrays import squared_row_norms
 from svmbench.solvers.smo.sweeps import SHRINK_BEYOND, TERM, SweepState, Terms, run_sweeps
 
-# The visits between two looks at the gap and the clock: an eighth of those so far, within limits.
-_SHORTEST_RUN, _LONGEST_RUN = 1000, 200_000
+# A run is the visits between two looks at the gap and the clock. At most, it is a quarter of those
+# so far within these limits, or three sweeps of all the terms if that is more.
+_SHORTEST_RUN, _LONGEST_RUN = 10_000, 200_000
+_FALL_A_RUN = 30  # in the gap; after that, the terms that were shrunk away are due another look
+_AIM = 0.8  # of the target, since a near miss costs one more look
 
 
 def solve_linear(
@@ -26,12 +31,13 @@ def solve_linear(
     hinges, rng = hinges_of(problem), np.random.default_rng(settings.seed)
     X = hinges.per_term(problem.X)
     dual = Dual.start(problem, rng, start)
-    terms = _pack(dual, squared_row_norms(X))
-    state = SweepState(intercept=0.0, spread=0.0, since_restart=0, n_updates=0, n_visits=0)
+    rows, transposed, terms = rows_of(X), X.T, _pack(dual, squared_row_norms(X))
+    state = SweepState(0.0, 0.0, 0.0, math.inf, 0, 0, 0)
     while True:
         # ω is summed afresh, so that the gap owes nothing to the sweeps' rounding.
-        omega = Omega.of(problem, X.T @ dual.beta)
-        intercept = stopping.offer(omega, np.abs(dual.beta), omega.norm_sq).fit.intercept
+        omega = Omega.of(problem, transposed @ dual.beta)
+        candidate = stopping.offer(omega, np.abs(dual.beta), omega.norm_sq)
+        intercept = candidate.fit.intercept
         if stopping.finished:
             return stopping.solution()
         if (factor := dual.best_multiple(omega.norm_sq)) > 1:
@@ -47,11 +53,19 @@ def solve_linear(
         spread = max(state.spread, violations[violations > 0].mean())
         active = np.flatnonzero(violations > -SHRINK_BEYOND * spread)
 
-        budget = max(2 * len(terms), min(_SHORTEST_RUN + state.n_visits // 8, _LONGEST_RUN))
+        budget = max(3 * len(terms), min(_SHORTEST_RUN + state.n_visits // 4, _LONGEST_RUN))
         state = state._replace(intercept=intercept, spread=float(spread))
         weights, seed = omega.direction.copy(), int(rng.integers(2**62))
-        state = run_sweeps(rows_of(X), terms, active, weights, state, momentum, budget, seed)
+        goal = _goal(candidate, stopping.target, state.gap)
+        state = run_sweeps(rows, terms, active, weights, state, momentum, budget, goal, seed)
         dual.beta, stopping.iterations = terms["beta"].copy(), state.n_updates
+
+
+def _goal(candidate: Candidate, target: float, swept_gap: float) -> float:
+    """The sweeps' own gap can run high, so they are asked to lower it by the right factor."""
+    gap = candidate.fit.objective - candidate.lower
+    gap = max(gap, swept_gap) if math.isfinite(gap) else swept_gap
+    return gap * max(_AIM * target / candidate.gap, 1 / _FALL_A_RUN)
 
 
 def _pack(dual: Dual, norms_sq: np.ndarray) -> Terms:

@@ -19,6 +19,7 @@ Term: TypeAlias = Any  # one such record
 
 SHRINK_BEYOND = 1.5  # a term at rest this many spreads from γ is shrunk away
 _MEAN_RATE = 0.02  # of the running means, which so remember about 50 updates
+_SLOW = 0.7  # a sweep that gains over this share of what the last one did
 _LOOKAHEAD = 6  # visits: about the time that a row takes to arrive from memory
 # A sweep also costs a few calls and a pass over ω, which count against the budget as visits.
 _VISITS_PER_SWEEP, _WEIGHTS_PER_VISIT = 8, 200
@@ -27,6 +28,8 @@ _VISITS_PER_SWEEP, _WEIGHTS_PER_VISIT = 8, 200
 class SweepState(NamedTuple):
     intercept: float  # the running mean residual of the terms that moved, an estimate of γ
     spread: float  # their running mean distance from γ, which goes to 0 at the optimum
+    gap: float  # the duality gap, as the last sweep met it term by term
+    gain: float  # in the dual objective, by that sweep
     since_restart: int  # sweeps, from which the momentum grows
     n_updates: int
     n_visits: int
@@ -41,10 +44,11 @@ def run_sweeps(
     state: SweepState,
     momentum: bool,
     budget: int,
+    goal: float,
     seed: int,
 ) -> SweepState:
-    """Sweep the active terms in random order until `budget` visits are spent."""
-    intercept, spread, since_restart, n_updates, n_visits = state
+    """Sweep the active terms in random order until their gap is at `goal`, or visits run out."""
+    intercept, spread, gap, gain, since_restart, n_updates, n_visits = state
     partner_row, random = np.zeros(len(weights)), np.uint64(seed)
     norm_sq, last_visit = _norm_sq(weights), n_visits + budget
     while n_visits < last_visit and len(active) > 1:
@@ -52,19 +56,24 @@ def run_sweeps(
         random = shuffle(active, random)
         done = _sweep(rows, terms, active, weights, partner_row, intercept, spread)
 
-        # The momentum restarts whenever the dual objective has fallen.
-        gain, norm_sq = 0.5 * norm_sq, _norm_sq(weights)
+        last_gain, last_norm_sq, norm_sq = gain, norm_sq, _norm_sq(weights)
+        gain = (last_norm_sq - norm_sq) / 2
         for i in active:
             gain += terms[i].label * (terms[i].beta - terms[i].previous)
-        since_restart = since_restart + 1 if momentum and gain >= 0.5 * norm_sq else 0
+        if gain < 0 or not momentum:
+            since_restart = 0
+        else:  # momentum cures slow progress, and would overshoot where the gains fall fast
+            since_restart = since_restart + 1 if gain > _SLOW * last_gain else since_restart // 2
 
         n_updates += done.n_updates
         n_visits += len(active) + _VISITS_PER_SWEEP + len(weights) // _WEIGHTS_PER_VISIT
         active = active[: done.n_active]
         if done.n_updates == 0:
             break
-        intercept, spread = done.intercept, done.spread
-    return SweepState(intercept, spread, since_restart, n_updates, n_visits)
+        intercept, spread, gap = done.intercept, done.spread, done.gap
+        if gap <= goal:
+            break
+    return SweepState(intercept, spread, gap, gain, since_restart, n_updates, n_visits)
 
 
 class Swept(NamedTuple):
@@ -72,6 +81,7 @@ class Swept(NamedTuple):
     n_updates: int
     intercept: float
     spread: float
+    gap: float
 
 
 @compiled
@@ -92,7 +102,7 @@ def _sweep(
     are added only when it is replaced. One pass over xᵢ then gives both xᵢᵀω and xᵢᵀxⱼ.
     """
     j, step_j, residual_j = -1, 0.0, 0.0
-    n_kept, n_updates = 0, 0
+    n_kept, n_updates, gap = 0, 0, 0.0
     for position in range(len(active)):
         _prefetch_term(rows, terms, active[min(position + _LOOKAHEAD, len(active) - 1)])
         i = active[position]
@@ -105,6 +115,7 @@ def _sweep(
             continue
         active[position], active[n_kept] = active[n_kept], i
         n_kept += 1
+        gap += max((term.high - term.beta) * excess, (term.low - term.beta) * excess)
 
         step = 0.0 if j < 0 else _step_pair(term, partner, residual - residual_j, K_ij)
         if step != 0:
@@ -124,7 +135,7 @@ def _sweep(
             add_row(rows, i, step, weights)
     if j >= 0:
         _drop_partner(rows, j, step_j, weights, partner_row)
-    return Swept(n_kept, n_updates, intercept, spread)
+    return Swept(n_kept, n_updates, intercept, spread, gap)
 
 
 @inlined
