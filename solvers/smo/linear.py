@@ -4,16 +4,20 @@ Choosing the best pair needs all n residuals, but with ω at hand any one pair c
 So the pairs are random, as in dual coordinate descent (Hsieh, Chang, Lin, Keerthi and
 Sundararajan, 2008), with Nesterov's momentum between sweeps, restarted whenever it loses
 ground (O'Donoghue and Candès, 2015).
+
+The rows of wide data are nearly orthogonal, so a partner learns nothing from a step and only
+doubles its cost. There the terms move singly, and an augmented Lagrangian holds Σβ in place.
 """
 
 import math
 
 import numpy as np
 
+from svmbench._duality.objectives import repair
 from svmbench._duality.signed_dual import Dual, is_rounding_error
 from svmbench._duality.stopping import Candidate, Omega, StoppingRule
 from svmbench._numerics.rows import rows_of
-from svmbench._problem import Problem, Settings, Solution, hinges_of
+from svmbench._problem import Matrix, Problem, Settings, Solution, hinges_of
 from svmbench._problem.arrays import squared_row_norms
 from svmbench.solvers.smo.sweeps import SHRINK_BEYOND, TERM, SweepState, Terms, run_sweeps
 
@@ -22,6 +26,8 @@ from svmbench.solvers.smo.sweeps import SHRINK_BEYOND, TERM, SweepState, Terms, 
 _SHORTEST_RUN, _LONGEST_RUN = 10_000, 200_000
 _FALL_A_RUN = 30  # in the gap; after that, the terms that were shrunk away are due another look
 _AIM = 0.8  # of the target, since a near miss costs one more look
+_WIDE = 200  # features
+_PENALTY = 0.01  # of a row's own curvature; anything from 0.005 to 0.1 does about as well
 
 
 def solve_linear(
@@ -33,6 +39,7 @@ def solve_linear(
     dual = Dual.start(problem, rng, start)
     rows, transposed, terms = rows_of(X), X.T, _pack(dual, squared_row_norms(X))
     state = SweepState(0.0, 0.0, 0.0, math.inf, 0, 0, 0)
+    penalty, last_lower = _penalty(problem, transposed, terms), -math.inf
     while True:
         # ω is summed afresh, so that the gap owes nothing to the sweeps' rounding.
         omega = Omega.of(problem, transposed @ dual.beta)
@@ -44,6 +51,10 @@ def solve_linear(
             dual.scale(factor)
             terms["beta"], state = dual.beta, state._replace(since_restart=0)
             continue
+
+        if candidate.lower <= last_lower:  # only pairs are sure to raise the dual
+            penalty = 0.0
+        last_lower = candidate.lower
 
         # Every term that is not firmly at rest becomes active, whether or not it was shrunk.
         residual = dual.label - hinges.per_term(omega.scores)
@@ -57,8 +68,23 @@ def solve_linear(
         state = state._replace(intercept=intercept, spread=float(spread))
         weights, seed = omega.direction.copy(), int(rng.integers(2**62))
         goal = _goal(candidate, stopping.target, state.gap)
-        state = run_sweeps(rows, terms, active, weights, state, momentum, budget, goal, seed)
+        state = run_sweeps(
+            rows, terms, active, weights, state, momentum, penalty, budget, goal, seed
+        )
         dual.beta, stopping.iterations = terms["beta"].copy(), state.n_updates
+        if penalty > 0:
+            terms["beta"] = dual.beta = hinges.sign * repair(hinges, np.abs(dual.beta))
+
+
+def _penalty(problem: Problem, transposed: Matrix, terms: Terms) -> float:
+    """The charge on Σβ's drift while the terms move singly, or 0 where pairs are better."""
+    if problem.n_features < _WIDE or problem.is_hard_margin:
+        return 0.0
+    mean, norm_sq = transposed @ np.full(len(terms), 1 / len(terms)), terms["norm_sq"].mean()
+    if 2 * mean @ mean >= norm_sq:  # the rows share a direction, which a pair cancels
+        return 0.0
+    # At a small C the steps are short, and must still be able to move γ across the margin.
+    return float(max(_PENALTY * norm_sq, 2 / hinges_of(problem).cost.sum()))
 
 
 def _goal(candidate: Candidate, target: float, swept_gap: float) -> float:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from svmbench._numerics.jit import compiled, inlined
-from svmbench._numerics.rows import Rows, add_row, entry, prefetch, prefetch_row, span
+from svmbench._numerics.rows import Rows, add_row, dot_row, entry, prefetch, prefetch_row, span
 from svmbench._numerics.shuffle import shuffle
 from svmbench._problem import Floats, Indices
 from svmbench.solvers.smo.pairs import moved, pair_step
@@ -43,21 +43,29 @@ def run_sweeps(
     weights: Floats,
     state: SweepState,
     momentum: bool,
+    penalty: float,
     budget: int,
     goal: float,
     seed: int,
 ) -> SweepState:
-    """Sweep the active terms in random order until their gap is at `goal`, or visits run out."""
+    """Sweep the active terms in random order until their gap is at `goal`, or visits run out.
+
+    With a `penalty` the terms move singly, and Σβ is left a little off.
+    """
     intercept, spread, gap, gain, since_restart, n_updates, n_visits = state
     partner_row, random = np.zeros(len(weights)), np.uint64(seed)
     norm_sq, last_visit = _norm_sq(weights), n_visits + budget
+    drift = 0.0  # of Σβ
     while n_visits < last_visit and len(active) > 1:
         _extrapolate(rows, terms, active, weights, since_restart / (since_restart + 4))
         random = shuffle(active, random)
-        done = _sweep(rows, terms, active, weights, partner_row, intercept, spread)
+        if penalty > 0:
+            done = _sweep_singly(rows, terms, active, weights, penalty, intercept, spread)
+        else:
+            done = _sweep(rows, terms, active, weights, partner_row, intercept, spread)
 
         last_gain, last_norm_sq, norm_sq = gain, norm_sq, _norm_sq(weights)
-        gain = (last_norm_sq - norm_sq) / 2
+        gain = (last_norm_sq - norm_sq) / 2 - done.intercept * done.drift
         for i in active:
             gain += terms[i].label * (terms[i].beta - terms[i].previous)
         if gain < 0 or not momentum:
@@ -70,7 +78,9 @@ def run_sweeps(
         active = active[: done.n_active]
         if done.n_updates == 0:
             break
-        intercept, spread, gap = done.intercept, done.spread, done.gap
+        drift += done.drift
+        # The method of multipliers: γ rises for as long as Σβ is too high.
+        intercept, spread, gap = done.intercept + penalty * drift, done.spread, done.gap
         if gap <= goal:
             break
     return SweepState(intercept, spread, gap, gain, since_restart, n_updates, n_visits)
@@ -82,6 +92,7 @@ class Swept(NamedTuple):
     intercept: float
     spread: float
     gap: float
+    drift: float
 
 
 @compiled
@@ -115,7 +126,7 @@ def _sweep(
             continue
         active[position], active[n_kept] = active[n_kept], i
         n_kept += 1
-        gap += max((term.high - term.beta) * excess, (term.low - term.beta) * excess)
+        gap += _gap(term, excess)
 
         step = 0.0 if j < 0 else _step_pair(term, partner, residual - residual_j, K_ij)
         if step != 0:
@@ -135,7 +146,44 @@ def _sweep(
             add_row(rows, i, step, weights)
     if j >= 0:
         _drop_partner(rows, j, step_j, weights, partner_row)
-    return Swept(n_kept, n_updates, intercept, spread, gap)
+    return Swept(n_kept, n_updates, intercept, spread, gap, 0.0)
+
+
+@compiled
+def _sweep_singly(
+    rows: Rows,
+    terms: Terms,
+    active: Indices,
+    weights: Floats,
+    penalty: float,
+    intercept: float,
+    spread: float,
+) -> Swept:
+    """The same with no partner: a charge of ½·penalty·(the drift in Σβ)² stands in for it."""
+    n_kept, n_updates, gap, drift = 0, 0, 0.0, 0.0
+    for position in range(len(active)):
+        _prefetch_term(rows, terms, active[min(position + _LOOKAHEAD, len(active) - 1)])
+        i = active[position]
+        term = terms[i]
+        excess = term.label - dot_row(rows, i, weights) - intercept - penalty * drift
+        if _can_shrink(term, excess, SHRINK_BEYOND * spread):
+            continue
+        active[position], active[n_kept] = active[n_kept], i
+        n_kept += 1
+        gap += _gap(term, excess)
+
+        beta = moved(term.beta, excess / (term.norm_sq + penalty), term.low, term.high)
+        if beta != term.beta:
+            add_row(rows, i, beta - term.beta, weights)
+            term.beta, drift = beta, drift + (beta - term.beta)
+            n_updates += 1
+            spread += _MEAN_RATE * (abs(excess) - spread)
+    return Swept(n_kept, n_updates, intercept + penalty * drift, spread, gap, drift)
+
+
+@inlined
+def _gap(term: Term, excess: float) -> float:
+    return float(max((term.high - term.beta) * excess, (term.low - term.beta) * excess))
 
 
 @inlined
