@@ -69,12 +69,13 @@ def require_numbers(
     faults += [f"so is some of {listing(worded[1:], _COLUMNS_NAMED)}"] if worded[1:] else []
     faults += [f"there are no values in {listing(empty)}"] if empty else []
     if mixed := list(filter(_is_mostly_numbers, worded)):
-        faults.append(f"correct any slips in {listing(mixed)}, unless the values are codes")
-    other = sheet.option("--drop" if first in useful else "--one-hot", first)
-    message = f"{'; '.join(faults)}; {'otherwise ' if mixed else ''}add {remedy} (or {other})"
+        faults.append(f"{listing(mixed)} may hold codes, or numbers with slips to mend in the file")
+    other = sheet.option("--drop" if useful else "--one-hot", first)
+    advice = f"--one-hot or --drop each, as in {remedy}" if worded[1:] else f"add {remedy}"
+    advice += "" if flags[1:] or worded[1:] else f" (or {other})"
     if options.label is None and options.labels is None and first.n_distinct == 2:
-        message += f", or {sheet.option('--label', first)} if it is the label"
-    error = DataError(message)
+        advice += f", or {sheet.option('--label', first)} if it is the label"
+    error = DataError("; ".join([*faults, advice]))
     error.flags = remedy if len(flags) > 1 or len(worded) > 1 else ""
     raise error
 
