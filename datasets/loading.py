@@ -119,9 +119,6 @@ def load_split(
     # Scaling comes first, so that a row is the same point in every subsample.
     dataset, scaling = rescale(dataset, scale or "none")
     dataset = subsample(dataset, size, seed)
-    if name not in GENERATORS:  # the reader's cache keeps the originals
-        y = None if dataset.y is None else dataset.y.copy()
-        dataset = replace(dataset, X=dataset.X.copy(), y=y)
     return Loaded(dataset, None, scaling)
 
 
@@ -142,7 +139,7 @@ def load_like(
         raise DataError(f"{_catalogue_name(os.fspath(source))} is not a file; give a file's path")
     dataset = read(path, path.name, task, options, schema)
     labels = dataset.labels and as_in_schema(dataset.labels, schema)
-    return replace(dataset, X=dataset.X.copy(), labels=labels)
+    return replace(dataset, labels=labels)
 
 
 def _read_file(

@@ -18,7 +18,7 @@ from typing import IO
 from svmbench.datasets.dataset import DataError, Dataset, ReadOptions, Schema, Task
 from svmbench.datasets.readers import binary, limits
 from svmbench.datasets.readers.arff import looks_like_arff, read_arff
-from svmbench.datasets.readers.contents import LabelledMatrix, Sheet
+from svmbench.datasets.readers.contents import Contents, Sheet
 from svmbench.datasets.readers.delimited import read_delimited
 from svmbench.datasets.readers.label_column import label_from
 from svmbench.datasets.readers.matrices import matrix_to_dataset
@@ -54,7 +54,7 @@ _OTHER_FORMATS: dict[bytes | tuple[bytes, ...], str] = {
 def read(
     path: Path, name: str, task: Task, options: ReadOptions, schema: Schema | None = None
 ) -> Dataset:
-    """The file's rows, with their classes as written. A cache shares the arrays: change none."""
+    """The file's rows, with their classes as written."""
     if options.missing not in ("error", "drop"):
         raise DataError(f"--missing takes error or drop, not {options.missing!r}")
     files = {path: name}
@@ -63,20 +63,9 @@ def read(
         if not labels.is_file() or labels.samefile(path):
             raise DataError(f"--labels takes a second file, and {labels} is none; check the path")
         files[labels] = labels.name
-    return _read(tuple((*file, _version(*file)) for file in files.items()), task, options, schema)
-
-
-@lru_cache(maxsize=1)
-def _read(
-    files: tuple[tuple[Path, str, Hashable], ...],
-    task: Task,
-    options: ReadOptions,
-    schema: Schema | None,
-) -> Dataset:
-    """The versions are there so that an edited file is read again."""
     # Dropping a ragged row would shift a second file's labels, or the predictions.
     drop_ragged = options.missing == "drop" and len(files) == 1 and schema is None
-    content, *second = (_parse(path, name, drop_ragged) for path, name, _ in files)
+    content, *second = _read(tuple((*file, _version(*file)) for file in files.items()), drop_ragged)
     label = label_from(second[0], content, options.label) if second else None
     if isinstance(content, Sheet):
         dataset = sheet_to_dataset(content, label, task, options, schema)
@@ -89,6 +78,12 @@ def _read(
             "value for each training row; correct it, or leave out --kernel precomputed"
         )
     return replace(dataset, is_kernel=options.precomputed)
+
+
+@lru_cache(maxsize=1)
+def _read(files: tuple[tuple[Path, str, Hashable], ...], drop_ragged: bool) -> list[Contents]:
+    """The versions are there so that an edited file is read again."""
+    return [_parse(path, name, drop_ragged) for path, name, _ in files]
 
 
 @contextmanager
@@ -110,7 +105,7 @@ def _version(path: Path, name: str) -> Hashable:
         return status.st_size, status.st_ctime_ns, status.st_mtime_ns, checksum
 
 
-def _parse(path: Path, name: str, drop_ragged: bool) -> Sheet | LabelledMatrix:
+def _parse(path: Path, name: str, drop_ragged: bool) -> Contents:
     with _readable(name), open_bytes(path) as stream:
         magic = stream.read(512)
         stream.seek(0)

@@ -84,6 +84,9 @@ class Sheet:
         return [c for c in self.columns if c not in dropped and (c.name or not c.is_missing.all())]
 
 
+Contents = Sheet | LabelledMatrix
+
+
 def _letters(name: str) -> str:
     return re.sub(r"[ _-]", "", fold(name))
 

@@ -90,7 +90,7 @@ def _add_if_regular(sheet: SheetBuilder, block: Block, delimiter: str) -> bool:
     if (sheet.mark is None and "." in text) or (delimiter == " " and not text.isascii()):
         return False  # It may settle the decimal mark, or hold spaces that pandas does not know.
     try:
-        [first] = _split([text.partition("\n")[0]], delimiter)
+        [first] = _split([text[: text.find("\n") + 1] or text], delimiter)
         frame = pd.read_csv(
             io.BytesIO(text.encode()),
             sep=r"\s+" if delimiter == " " else delimiter,

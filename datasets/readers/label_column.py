@@ -14,7 +14,7 @@ from svmbench.datasets.dataset import (
     summarise,
 )
 from svmbench.datasets.readers.columns import Column
-from svmbench.datasets.readers.contents import LabelledMatrix, Sheet
+from svmbench.datasets.readers.contents import Contents, LabelledMatrix, Sheet
 from svmbench.datasets.readers.spelling import fold, index_of
 
 LABEL_NAMES = ("label", "class", "target")
@@ -87,9 +87,7 @@ def _only(sheet: Sheet, candidates: list[Column]) -> Column:
     raise DataError(f"{sheet.origin.name}: {doubt}; choose with {choices}")
 
 
-def label_from(
-    second: Sheet | LabelledMatrix, rows: Sheet | LabelledMatrix, wanted: str | None
-) -> Column:
+def label_from(second: Contents, rows: Contents, wanted: str | None) -> Column:
     """The labels that the file `second` holds for the file `rows`, in the same order."""
     origin, n = second.origin, len(rows.origin.numbers)
     if len(origin.numbers) != n:

@@ -28,6 +28,7 @@ def matrix_to_dataset(
     if not (label or schema or task == "one-class"):
         raise DataError(f"{name} {matrix.lack}, or give --labels FILE, or add --task one-class")
 
+    matrix = replace(matrix, X=matrix.X.copy())  # The cache keeps the original.
     X, first, notes = matrix.X, matrix.first_index, []
     warnings: tuple[str, ...] = ()
     if options.precomputed:

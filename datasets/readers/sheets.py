@@ -22,6 +22,8 @@ from svmbench.datasets.readers.contents import Sheet
 from svmbench.datasets.readers.label_column import LABEL_NAMES, find_label, labelled, named_label
 from svmbench.datasets.readers.spelling import PLACEHOLDERS, fold, index_of
 
+_ROWS_AT_ONCE = 2_000  # so that the rows being filled stay in the processor's cache
+
 
 @dataclass(frozen=True)
 class _Roles:
@@ -191,4 +193,7 @@ def _stack(
     parts = {c: codes[:, None] == np.arange(len(values)) for c, (values, codes) in encoded.items()}
     rows = slice(None) if n == len(keep) else keep  # A slice copies nothing.
     blocks = [parts[c] if c in parts else c.numbers[rows, None] for c in roles.features]
-    return np.hstack(blocks, dtype=np.float64), tuple(names)
+    X = np.empty((n, d))
+    for band in (slice(i, i + _ROWS_AT_ONCE) for i in range(0, n, _ROWS_AT_ONCE)):
+        np.concatenate([block[band] for block in blocks], axis=1, out=X[band])
+    return X, tuple(names)

@@ -78,7 +78,9 @@ def blocks(text: IO[str], name: str, skip: int = 0) -> Iterator[Block]:
             if "\0" in block:
                 raise refusal
             # Byte-order marks turn up mid-file when files are joined; DOS ends a file with ^Z.
-            block = block.replace("\ufeff", "").replace("\x1a", "").removesuffix("\n")
+            if "\ufeff" in block or "\x1a" in block:
+                block = block.replace("\ufeff", "").replace("\x1a", "")
+            block = block.removesuffix("\n")
             numbers = range(number, number := number + block.count("\n") + 1)
             yield Block(numbers, block)
             # Each column of a block has a fixed cost, so long lines need large blocks.

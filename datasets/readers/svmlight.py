@@ -9,12 +9,13 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import compress
 from typing import IO
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from svmbench.datasets.dataset import DataError, Floats, Origin
+from svmbench.datasets.dataset import DataError, Origin
 from svmbench.datasets.readers import limits
 from svmbench.datasets.readers.columns import ColumnBuilder
 from svmbench.datasets.readers.contents import LabelledMatrix, no_rows
@@ -22,10 +23,8 @@ from svmbench.datasets.readers.spelling import parse_number, quote
 from svmbench.datasets.readers.streams import AS_WRITTEN, blocks
 
 _SET = r"\d++(?:,\d++)++"
-# The label, the pairs, and a comment or Markdown's fence.
-_LINE = re.compile(
-    rf"^(?:```.*|[^\S\n]*+(?:({_SET}|[^\s:,#]++)(?![^\s#]))?[^\S\n]*+(?:qid:[^\s#]++)?([^#\n]*+).*)",
-    re.M,
+_LABEL_AND_PAIRS = re.compile(
+    rf"^[^\S\n]*+(?:```.*)?((?:{_SET}|[^\s:,]++)(?!\S)|)[^\S\n]*+(?:qid:\S++)?[^\S\n]*+(.*)", re.M
 )
 _PAIR = r"(?:qid|-?\d+):(?:[-+−.\deE]+(?:,\d+)?|nan|\?)"
 _TYPICAL_LINE = re.compile(rf"(?:(?:[^\s,;:]++|{_SET})\s+)?{_PAIR}(?:\s+\S*:\S*)*+", re.I)
@@ -42,16 +41,20 @@ def looks_like_svmlight(lines: Iterable[str]) -> bool:
 
 def read_svmlight(text: IO[str], name: str, skip: int = 0) -> LabelledMatrix:
     """The rows after the first `skip` lines. Indices count from 1, unless a 0 occurs."""
-    numbers, labels, lengths, parts, n_entries = [], [], [0], [], 0
+    numbers: list[int] = []
+    labels: list[str] = []
+    lengths, parts, n_entries = [0], [], 0
     for block in blocks(text, name, skip):
-        found = zip(block.numbers, _LINE.findall(block.text.replace("−", "-")), strict=True)
-        rows = [(n, label, pairs) for n, (label, pairs) in found if label or pairs.strip()]
-        numbers += [number for number, _, _ in rows]
-        labels += [label for _, label, _ in rows]
-        lengths += (counts := [pairs.count(":") for _, _, pairs in rows])
+        content = re.sub("#.*", "", block.text) if "#" in block.text else block.text
+        found = _LABEL_AND_PAIRS.split(content.replace("−", "-"))  # each line's end, label, pairs
+        is_row = list(map(any, zip(found[1::3], found[2::3], strict=True)))
+        lines, rows = list(compress(block.numbers, is_row)), list(compress(found[2::3], is_row))
+        numbers += lines
+        labels += compress(found[1::3], is_row)
+        lengths += (counts := [pairs.count(":") for pairs in rows])
         limits.check(name, rows=len(numbers))
         limits.check_memory(name, 2 * (n_entries := n_entries + sum(counts)))
-        parts.append(_entries(rows, sum(counts), name))
+        parts.append(_entries(rows, lines, sum(counts), name))
     if not numbers:
         raise no_rows(name)
 
@@ -73,21 +76,20 @@ def read_svmlight(text: IO[str], name: str, skip: int = 0) -> LabelledMatrix:
     return LabelledMatrix(origin, X, replace(label, are_sets=are_sets), first_index)
 
 
-def _entries(rows: list[tuple[int, str, str]], count: int, name: str) -> tuple[np.ndarray, Floats]:
+def _entries(rows: list[str], lines: list[int], count: int, name: str) -> tuple[np.ndarray, ...]:
     """The indices and the values, read by pandas as a table of two columns."""
     import pandas as pd
 
-    text = "\n".join([pairs for _, _, pairs in rows]).translate(_PAIR_PER_LINE)
+    text = io.BytesIO("\n".join(rows).translate(_PAIR_PER_LINE).encode())
     with suppress(ValueError, OverflowError):
-        frame = pd.read_csv(
-            io.BytesIO(text.encode()), sep=":", quoting=csv.QUOTE_NONE, **AS_WRITTEN
-        )
+        frame = pd.read_csv(text, sep=":", quoting=csv.QUOTE_NONE, **AS_WRITTEN)
         indices, values = (column.to_numpy() for _, column in frame.items())
         is_numeric = indices.dtype.kind == "i" and values.dtype.kind in "if" and len(frame) == count
         if is_numeric and 0 <= indices.min() <= indices.max() <= limits.MAX_FEATURE_INDEX:
             return indices.astype(np.int32), values.astype(np.float64)
     # Something is missing or wrong, and only a walk through the lines can say where.
-    entries = [_entry(f"{name}, line {n}", pair) for n, _, pairs in rows for pair in pairs.split()]
+    pairs = ((n, pair) for n, row in zip(lines, rows, strict=True) for pair in row.split())
+    entries = [_entry(f"{name}, line {n}", pair) for n, pair in pairs]
     indices, values = np.reshape(entries, (-1, 2)).T
     return indices.astype(np.int32), values
 

@@ -80,6 +80,7 @@ def test_one_message_names_every_column_and_a_command_that_works(
 ):
     message, _, command = solve(file, "-C", "2").err.partition("the whole command is: svmbench ")
     assert all(f"({name})" in message for name in names)
+    assert "correct" not in message
     assert command.startswith(f"solve {file} -C 2 --")
     assert svmbench_command(*shlex.split(command)).code == 0
 

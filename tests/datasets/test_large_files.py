@@ -7,7 +7,7 @@ import tracemalloc
 import pandas as pd
 import pytest
 
-from svmbench.datasets import DataError, readers
+from svmbench.datasets import DataError, load, readers
 from svmbench.datasets.readers import streams
 
 ROWS = [[f"{i % 7}.25", str(i % 5 - 2), "abc"[i % 3], ["-1", "+1"][i > 25]] for i in range(40)]
@@ -123,3 +123,12 @@ def test_a_line_past_the_limits_is_refused_in_little_memory(read, content, words
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < mebibytes * 2**20
+
+
+@pytest.mark.parametrize("text", ["a,target\n1,5\n2,6\n", "5 1:1\n6 1:2\n"])
+def test_changing_what_was_loaded_does_not_change_the_next_load(tmp_path, text):
+    (path := tmp_path / "data").write_text(text)
+    first = load(path, task="regression")
+    first.X[0, 0] = first.y[0] = 9
+    second = load(path, task="regression")
+    assert (second.X[0, 0], second.y[0]) == (1, 5)
