@@ -51,11 +51,12 @@ def test_another_nu_is_named_however_early_the_model_stopped(nu, tol):
         ((INPUTS / "svmlight_format.model").read_bytes(), "an SVM-light model, which is not read"),
         (pickle.dumps(SVC()), "a pickle"),
         (b"tree\nversion=v4\nnum_class=1\n", "in no model format that is read"),
+        (b"\xfd7zXZ\0" + b"damaged" * 9, "not a model in plain text"),
         (b"PK\x03\x04\0\0\0\0", "not a model in plain text"),
         ((INPUTS / "ten_rows.csv").read_bytes(), "the data comes first"),
         ((INPUTS / "regression.model").read_bytes().replace(b"1:4 ", b"1;4 "), "(line 11: '1;4'"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_is_not_read_is_named(svmbench_command, tmp_path, content, words):
     (tmp_path / "model").write_bytes(content)

@@ -1,7 +1,9 @@
 """Reading a model file: JSON, or the text that LIBSVM's and LIBLINEAR's `train` write."""
 
 import json
+import lzma
 import re
+import zlib
 from pathlib import Path
 from typing import IO
 
@@ -44,7 +46,7 @@ def read_model(path: Path) -> ForeignModel:
         raise InputError(
             f"cannot read {path} ({error.strerror or error}); check the path"
         ) from None
-    except (DataError, EOFError):
+    except (DataError, EOFError, zlib.error, lzma.LZMAError):
         raise InputError(f"{path.name} is not a model in plain text; {_FORMATS}") from None
 
     first = next((row.strip() for row in rows if row.strip()), None)
@@ -58,9 +60,9 @@ def read_model(path: Path) -> ForeignModel:
         if first.startswith("svm_type"):
             return _read_libsvm(rows, text, path.name)
         return _read_liblinear(rows)
-    except InputError:
-        raise
     except (ValueError, LookupError, OverflowError) as error:
+        if type(error) is InputError:  # already worded for a model, as a DataError is not
+            raise
         cause = f"it has no {error.args[0]}" if isinstance(error, KeyError) else error
         cause = str(cause).removeprefix(f"{path.name}, ").partition("; ")[0]
         raise InputError(f"{path.name} is damaged ({cause}); save the model again") from None
