@@ -99,7 +99,9 @@ def main(words: list[str]) -> None:
         except FileNotFoundError as error:
             print(f"{name:<24}skipped: put {Path(error.filename).name} in $SVMBENCH_DATA")
             continue
-        print(f"{name:<24}{ours:>8.4f} s{theirs:>12.4f} s{theirs / ours:>9.1f}×   {check}", flush=True)
+        print(
+            f"{name:<24}{ours:>8.4f} s{theirs:>12.4f} s{theirs / ours:>9.1f}×   {check}", flush=True
+        )
 
 
 if __name__ == "__main__":

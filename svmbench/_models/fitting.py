@@ -154,7 +154,7 @@ def join(training: Training, machines: list[Machine]) -> Model:
         dual_coef=coef[:, support],
         intercept=np.array([solution.intercept for solution in solutions]),
         weights=np.array([_weights(X, machine) for machine in machines]) if is_linear else None,
-        certificates=tuple(replace(machine.certificate, _scores=None) for machine in machines),
+        certificates=tuple(machine.certificate for machine in machines),
         iterations=tuple(int(solution.iterations or 0) for solution in solutions),
         n_rows=X.shape[0],
         preprocessing=Preprocessing(Schema(X.shape[1], classes=tuple(map(str, training.classes)))),

@@ -8,16 +8,19 @@ Source of the layout: Chang and Lin, "LIBSVM: a library for support vector machi
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from svmbench._judge import Certificate
+from svmbench._models.kernel_tiles import GaussianTiles, Tiles, kernel_tiles, precomputed_tiles
 from svmbench._models.preprocessing import Preprocessing
-from svmbench._problem import Floats, Indices, Kernel, Matrix, Precomputed, Task
-from svmbench._problem.kernels import expand
+from svmbench._problem import Floats, Gaussian, Indices, Kernel, Matrix, Precomputed, Task
 
+_USEFUL_DOUBT = 0.5  # of the margin; with more, too few rows are clear to pay for float32
 _VALUES_AT_ONCE = 2**22  # many classes have very many pairs, so rows vote in batches
 
 
@@ -57,19 +60,13 @@ class Model:
         """f(x), with a column for each machine. X is already preprocessed."""
         if self.weights is not None:
             return np.asarray(X @ self.weights.T + self.intercept)
-        if len(self.intercept) == 1:
-            return self._expand(X, slice(None)) + self.intercept
-        ends = np.cumsum(self.n_support)
-        by_class = np.stack(
-            [
-                self._expand(X, slice(*span)).T
-                for span in zip(ends - self.n_support, ends, strict=True)
-            ]
-        )
-        first, second = pairs_of(len(self.classes))
-        return np.asarray(
-            (by_class[first, second - 1] + by_class[second, first]).T + self.intercept
-        )
+        if isinstance(self.kernel, Precomputed):
+            tiles = precomputed_tiles(X, self.support)
+        elif self._gaussian:
+            tiles = self._gaussian.of(X)
+        else:
+            tiles = kernel_tiles(self.kernel, X, self.support_vectors)
+        return self._expand(tiles, X.shape[0], self.dual_coef) + self.intercept
 
     def predict(self, X: Matrix) -> NDArray[Any]:
         """A label, a value, or ±1 for an inlier and an outlier. X is already preprocessed."""
@@ -77,13 +74,9 @@ class Model:
             return self.decision_values(X)[:, 0]
         if self.task == "one-class":
             return np.where(self.decision_values(X)[:, 0] >= 0, 1, -1)
-        if len(self.classes) == 2:
-            return self.classes.take(self.decision_values(X)[:, 0] >= 0)
         step = max(1, _VALUES_AT_ONCE // len(self.intercept))
         batches = (X[start : start + step] for start in range(0, X.shape[0], step))
-        votes = [self.votes(self.decision_values(batch)) for batch in batches]
-        winners: Indices = np.concatenate(votes).argmax(axis=1)  # the first wins a tie
-        return self.classes[winners]
+        return self.classes[np.concatenate([self._winners(batch) for batch in batches])]
 
     def votes(self, values: Floats) -> Floats:
         """How many of its pairs each class wins."""
@@ -111,13 +104,57 @@ class Model:
             f"for {first} against {second}, {reason}"
         )
 
-    def _expand(self, X: Matrix, part: slice) -> Floats:
-        coef = self.dual_coef[:, part].T
-        if isinstance(self.kernel, Precomputed):
-            return np.asarray(X[:, self.support[part]] @ coef)
-        if len(coef) == 0:
-            return np.zeros((X.shape[0], coef.shape[1]))
-        return expand(self.kernel, X, self.support_vectors[part], coef)
+    def _winners(self, X: Matrix) -> Indices:
+        """Each row's class: by float32 where its rounding cannot matter, and else by float64."""
+        winners = self._clear_winners(X)
+        if len(unclear := np.flatnonzero(winners < 0)):
+            values = self.decision_values(X if len(unclear) == len(winners) else X[unclear])
+            if len(self.classes) == 2:
+                winners[unclear] = values[:, 0] >= 0
+            else:
+                winners[unclear] = self.votes(values).argmax(axis=1)  # the first wins a tie
+        return winners
+
+    @np.errstate(over="ignore", invalid="ignore")  # a row beyond float32's range is unclear
+    def _clear_winners(self, X: Matrix) -> Indices:
+        """The class that beats every other by more than float32's error, or −1 if none does."""
+        if not self._gaussian or self._doubt.max() > _USEFUL_DOUBT:
+            return np.full(X.shape[0], -1)
+        tiles, coef = self._gaussian.of(X, np.float32), self.dual_coef.astype(np.float32)
+        values = self._expand(tiles, X.shape[0], coef) + self.intercept
+        wins = self.per_class((values > self._doubt) * 1.0 - (values < -self._doubt))
+        if len(self.classes) == 2:
+            wins = -wins
+        return np.where(wins.max(axis=1) == len(self.classes) - 1, wins.argmax(axis=1), -1)
+
+    @cached_property
+    def _gaussian(self) -> GaussianTiles | None:
+        if type(self.kernel) is not Gaussian:
+            return None
+        return GaussianTiles.if_suitable(self.kernel.kernel_gamma, self.support_vectors)
+
+    @cached_property
+    def _doubt(self) -> Floats:
+        """The most that float32 can move each machine's f."""
+        assert self._gaussian
+        ones = slice(0, 1), slice(0, len(self.support)), np.ones((1, len(self.support)))
+        sizes: Floats = self._expand(iter([ones]), 1, np.abs(self.dual_coef))[0]
+        return self._gaussian.float32_error * sizes + float(np.finfo(np.float32).smallest_normal)
+
+    def _expand(self, tiles: Tiles, n_rows: int, coef: NDArray[Any]) -> Floats:
+        """Σ coef·K for each row and machine. A machine adds up the shares of its two classes."""
+        shares = np.zeros((len(self.n_support), len(coef), n_rows))
+        edges = np.append(0, np.cumsum(self.n_support)).tolist()
+        for rows, vectors, K in tiles:
+            start = vectors.start
+            for share, (low, high) in zip(shares, pairwise(edges), strict=True):
+                low, high = max(low, start), min(high, vectors.stop)
+                if low < high:
+                    share[:, rows] += coef[:, low:high] @ K[:, low - start : high - start].T
+        if len(self.intercept) == 1:
+            return np.asarray(shares.sum(axis=0).T)
+        first, second = pairs_of(len(self.classes))
+        return np.asarray((shares[first, second - 1] + shares[second, first]).T)
 
 
 def pairs_of(n_classes: int) -> tuple[Indices, Indices]:

@@ -147,3 +147,31 @@ def test_columns_are_matched_by_name():
         np.testing.assert_array_equal(f(frame.iloc[:, ::-1]), f(frame))
         with pytest.raises(InputError, match=r"no column '?a"):
             f(frame.iloc[:, ::-1].rename(columns={"a": "z"}))
+
+
+def test_predictions_follow_the_decision_values_even_on_the_boundary():
+    model = SVC().fit(X, CODES < 2)
+    f = model.decision_function(T)
+    inside, outside = (np.resize(T[side], (20, 6)) for side in (f > 0, f < 0))
+    for _ in range(35):  # far closer than float32 can tell
+        middle = (inside + outside) / 2
+        is_inside = model.decision_function(middle)[:, None] > 0
+        inside, outside = np.where(is_inside, middle, inside), np.where(is_inside, outside, middle)
+    rows = np.vstack(
+        [inside + 99 * (inside - outside), outside + 99 * (outside - inside), 1e30 * T]
+    )
+    np.testing.assert_array_equal(model.predict(rows), model.decision_function(rows) >= 0)
+    assert list(model.predict(rows[:40])) == [True] * 20 + [False] * 20
+
+
+@pytest.mark.parametrize("offset", [0, 1e8])
+def test_support_vectors_that_span_several_tiles(offset):
+    rng = np.random.default_rng(0)
+    rows, y = rng.normal(size=(700, 3)), rng.integers(3, size=700)
+    ours = SVC(tol=1e-9, decision_function_shape="ovo").fit(rows + offset, y)
+    theirs = svm.SVC(tol=1e-8, decision_function_shape="ovo").fit(rows, y)
+    assert len(ours.support_) > 512
+    values = ours.decision_function(rows + offset)
+    np.testing.assert_allclose(values, theirs.decision_function(rows), atol=1e-3)
+    clear = np.abs(values).min(axis=1) > 1e-3
+    np.testing.assert_array_equal(ours.predict(rows + offset)[clear], theirs.predict(rows)[clear])
