@@ -61,12 +61,23 @@ class FreeSet:
     def is_current(self, gram: Gram, dual: Dual, standing: Standing) -> bool:
         """Whether the factor is so near to the free set that pivots are the cheaper way there."""
         if gram is not self._gram:
-            return False
+            self._move_to(gram, dual)
         n_shared = int(np.count_nonzero(dual.subset(self._terms).free))
         return standing.n_free + len(self._terms) - 2 * n_shared <= standing.n_free / 20
 
+    def _move_to(self, gram: Gram, dual: Dual) -> None:
+        """Shrinking renumbers the terms, but the factor depends only on their rows."""
+        rows = self._terms if self._gram is None else self._gram.rows[self._terms]
+        free = np.flatnonzero(dual.free)
+        term_of = np.full(max(gram.rows.max(), rows.max(initial=0)) + 1, -1)
+        term_of[gram.rows] = np.arange(len(gram.rows))
+        term_of[gram.rows[free]] = free  # of twin terms, the free one
+        terms = term_of[rows]
+        usable = (terms >= 0).all() and len(np.unique(terms)) == len(terms)
+        self._gram, self._terms = gram, terms if usable else terms[:0]
+
     def _factor(self, gram: Gram, free: Indices) -> None:
-        self._gram, self._terms, self._ridge = gram, free[:0], _RIDGE
+        self._terms, self._ridge = free[:0], _RIDGE
         self._reserve(len(free) + CANDIDATES)
         while len(free):
             A = gram.block(free, free)

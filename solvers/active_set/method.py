@@ -2,12 +2,14 @@
 
 What pivoting to the end would cost can be foreseen, from the numbers of free terms and violators.
 What SMO would cost cannot. So SMO goes on only until it has spent a share of the pivots' price:
-either it finishes first, or little is lost and the pivots start from nearer the optimum.
+either it finishes first, or little is lost and the pivots start from nearer the optimum. It gets a
+larger share while the gap falls so fast that it promises to finish for less than that price.
 
 Costs are counted, not timed, so that the same seed gives the same answer. The unit is about a
 microsecond of the machine in docs/performance.md, and only the ratios matter.
 """
 
+import bisect
 import math
 
 import numpy as np
@@ -21,6 +23,7 @@ from svmbench.solvers.smo.decomposition import Improvement
 from svmbench.solvers.smo.working_set import MAX_UPDATES, PairUpdates
 
 _SMO_SHARE = 0.5  # anything from 0.2 to 1 is about as fast
+_PROMISING_SHARE = 2.0
 _FACTOR_SHARE = 0.25  # the factor may take this much of the cache's size again
 
 
@@ -28,26 +31,51 @@ class ActiveSet:
     def __init__(self, rng: np.random.Generator, cache_mb: float, pairs: bool = True) -> None:
         max_free = max(math.isqrt(int(_FACTOR_SHARE * cache_mb * 2**17)), BLOCK)
         self._free_set, self._pairs = FreeSet(rng, max_free), PairUpdates(rng)
-        self._smo_share = _SMO_SHARE if pairs else 0.0
-        self.spent_on_smo = 0.0
+        self._use_pairs = pairs
+        self.progress = SmoProgress()
 
-    def improve(self, gram: Gram, dual: Dual, residual: Floats, standing: Standing) -> Improvement:
-        n_terms, size = len(residual), self._pairs.size(len(residual))
-        overhead = 1.5e-3 * size**2 + _cost_of_round(n_terms, min(standing.n_free, size))
+    def improve(
+        self, gram: Gram, dual: Dual, residual: Floats, standing: Standing, goal: float
+    ) -> Improvement:
+        n_terms, size = len(residual), self._pairs.size(len(residual), standing.n_free)
+        overhead = 1e-3 * size**2 + _cost_of_round(n_terms, min(standing.n_free, size))
+        self.progress.observe(standing.gap)
         allowance = math.inf
         if standing.n_free < self._free_set.max_size:
-            price = _cost_of_pivoting(
-                n_terms, standing, self._free_set.is_current(gram, dual, standing)
-            )
-            allowance = self._smo_share * price - self.spent_on_smo - overhead
+            factored = self._free_set.is_current(gram, dual, standing)
+            price = _cost_of_pivoting(n_terms, standing, factored) if self._use_pairs else 0.0
+            share = _PROMISING_SHARE if self.progress.forecast(goal) < price else _SMO_SHARE
+            allowance = share * price - self.progress.spent - overhead
         if allowance <= 0:
             return self._free_set.improve(gram, dual, residual, standing)
 
         per_update = 0.05 + 5e-4 * size
         max_updates = int(min(size + allowance / per_update, MAX_UPDATES))
-        improvement = self._pairs.improve(gram, dual, residual, standing, max_updates)
-        self.spent_on_smo += overhead + improvement.iterations * per_update
+        improvement = self._pairs.improve(gram, dual, residual, standing, goal, max_updates)
+        self.progress.spent += overhead + improvement.iterations * per_update
         return improvement
+
+
+class SmoProgress:
+    """What SMO has spent, and the least gap that it had reached after each of its rounds."""
+
+    def __init__(self) -> None:
+        self.spent = 0.0
+        self._costs: list[float] = []
+        self._gaps: list[float] = []
+
+    def observe(self, gap: float) -> None:
+        if not self._costs or self.spent > self._costs[-1]:
+            self._costs.append(self.spent)
+            self._gaps.append(min([gap, *self._gaps[-1:]]))
+
+    def forecast(self, goal: float) -> float:
+        """The cost of the rest, if the gap goes on shrinking as in the last half of the work."""
+        middle = max(bisect.bisect_right(self._costs, self.spent / 2) - 1, 0)
+        then, now = self._gaps[middle], self._gaps[-1]
+        if not (then > now > 0 and goal > 0):
+            return math.inf
+        return (self.spent - self._costs[middle]) * math.log(now / goal) / math.log(then / now)
 
 
 def _cost_of_pivoting(n_terms: int, standing: Standing, factored: bool) -> float:
@@ -55,7 +83,9 @@ def _cost_of_pivoting(n_terms: int, standing: Standing, factored: bool) -> float
     n_free, n_pivots = standing.n_free, 2 * standing.n_violators + 10
     factoring = 0.0 if factored else n_free**2 * (2e-3 + 1e-5 * n_free)
     rounds = (1 + n_pivots / CANDIDATES) * _cost_of_round(n_terms, n_free)
-    return factoring + n_pivots * (1 + 1.3e-4 * n_free**2) + rounds
+    # A factor of over 700 terms no longer fits in the processor's nearer caches.
+    per_pivot = 1 + 1.3e-4 * n_free**2 * min(max(1, n_free / 700), 3)
+    return factoring + n_pivots * per_pivot + rounds
 
 
 def _cost_of_round(n_terms: int, n_moved: int) -> float:

@@ -5,7 +5,7 @@ import numpy as np
 from svmbench._duality.signed_dual import Dual
 from svmbench._numerics.gram import Gram
 from svmbench._problem import Deadline, Floats
-from svmbench.solvers.active_set.method import ActiveSet
+from svmbench.solvers.active_set.method import ActiveSet, SmoProgress
 from svmbench.solvers.smo.decomposition import Decomposition
 
 _FEW = 0.05  # of the free terms; measured on grids of C
@@ -24,7 +24,7 @@ class Path:
 
     def optimise(self, target: float, deadline: Deadline, zero_scale: float = 0.0) -> bool:
         """True once the relative gap, going by the residuals, is within `target`."""
-        self._method.spent_on_smo = 0.0
+        self._method.progress = SmoProgress()
         decomposition = Decomposition(self.dual, self._method, target, deadline, zero_scale)
         return decomposition.optimise(self._gram, self.residual)
 

@@ -15,7 +15,6 @@ import numpy as np
 from svmbench._duality.bounds import relative_gap
 from svmbench._duality.signed_dual import Dual, Standing, is_rounding_error
 from svmbench._numerics.gram import Gram
-from svmbench._numerics.kernel_rows import BLOCK
 from svmbench._problem import Deadline, Floats, Indices
 
 _PATIENCE = 10  # rounds in a row that may improve neither the objective nor the gap
@@ -28,8 +27,13 @@ class Improvement(NamedTuple):
 
 
 class Method(Protocol):
-    def improve(self, gram: Gram, dual: Dual, residual: Floats, standing: Standing) -> Improvement:
-        """Choose a working set, and raise the objective by changing its β alone."""
+    def improve(
+        self, gram: Gram, dual: Dual, residual: Floats, standing: Standing, goal: float
+    ) -> Improvement:
+        """Choose a working set, and raise the objective by changing its β alone.
+
+        The rounds will end when `standing.gap` is down to about `goal`.
+        """
 
 
 @dataclass(eq=False)
@@ -66,7 +70,8 @@ class Decomposition:
                     part, may_shrink = self.dual.subset(terms), False
                     continue
 
-            working, beta, iterations = self.method.improve(gram, part, residual, standing)
+            goal = standing.gap * target / gap
+            working, beta, iterations = self.method.improve(gram, part, residual, standing, goal)
             changed = beta != part.beta[working]
             moved, beta = working[changed], beta[changed]
             step = beta - part.beta[moved]
@@ -77,7 +82,7 @@ class Decomposition:
             residual -= change
             if self.after_round(iterations, self._objective):
                 break
-            may_shrink = gram.worth_shrinking and len(terms) > BLOCK
+            may_shrink = gram.worth_shrinking
         return False
 
     def _optimise_shrunk(

@@ -15,6 +15,7 @@ from svmbench._duality.stopping import Candidate, Omega, StoppingRule
 from svmbench._numerics.gram import Gram, grams_of
 from svmbench._problem import Floats, Indices, Problem, Settings, Solution, hinges_of
 from svmbench.solvers.smo.decomposition import Decomposition, Method
+from svmbench.solvers.smo.warm_start import return_to_margin
 
 _PATIENCE = 4  # rounds in float64 that may fail to halve the gap
 
@@ -31,6 +32,10 @@ def solve_by_decomposition(
         residuals = _Residuals(*grams, dual, stopping)
         if start is not None:  # it may meet the gap already, which float32 cannot tell
             residuals.refine()
+            residuals.offer()
+            if not stopping.finished:
+                return_to_margin(residuals.fast, dual, residuals.values)
+                residuals.refine()
         _optimise(dual, residuals, new_method(rng), stopping)
     if stopping.deadline.passed:  # the last residuals, and so the last gap, went unchecked
         return replace(stopping.solution(), claim="time_limit")

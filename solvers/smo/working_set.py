@@ -25,9 +25,12 @@ class PairUpdates:
         self._gram: Gram | None = None
         self._working: Indices = np.empty(0, np.intp)
 
-    def size(self, n_terms: int) -> int:
-        """That of the next working set. Each round also costs a few passes over all the terms."""
-        return n_terms if n_terms <= BLOCK else min(max(self._size, n_terms // 32), BLOCK)
+    def size(self, n_terms: int, n_free: int) -> int:
+        """That of the next working set. Each round also costs a few passes over all the terms,
+        and free terms that are left out undo the work of those that are in."""
+        return (
+            n_terms if n_terms <= BLOCK else min(max(self._size, n_terms // 32, 2 * n_free), BLOCK)
+        )
 
     def improve(
         self,
@@ -35,10 +38,11 @@ class PairUpdates:
         dual: Dual,
         residual: Floats,
         standing: Standing,
+        goal: float,
         max_updates: int = MAX_UPDATES,
     ) -> Improvement:
         previous = self._working if gram is self._gram else self._working[:0]
-        size = self.size(len(residual))
+        size = self.size(len(residual), standing.n_free)
         working = choose_working_set(dual, residual, standing, size, previous, self._rng)
 
         part, K = dual.subset(working), gram.square(working)

@@ -75,7 +75,7 @@ class Dual:
     @property
     def largest_share(self) -> float:
         """The largest α / C."""
-        return float(np.max(np.abs(self.beta) / (self.high - self.low)))
+        return _largest_share(self.beta, self.low, self.high)
 
     def best_multiple(self, norm_sq: float) -> float:
         """An exact line search along β itself: the best multiple of β, while no term is at C.
@@ -96,6 +96,17 @@ class Dual:
 def is_rounding_error(violation: float, scores: Floats) -> bool:
     """Whether a violation is too small for float64 to tell from none."""
     return bool(violation <= 4e-16 * np.abs(scores).max())
+
+
+@compiled
+def _largest_share(beta: Floats, low: Floats, high: Floats) -> float:
+    largest = 0.0
+    for k in range(len(beta)):
+        if beta[k] != 0:
+            largest = max(largest, abs(beta[k]) / (high[k] - low[k]))
+            if largest >= 1:
+                break
+    return largest
 
 
 @compiled

@@ -28,10 +28,12 @@ from svmbench._problem import (
     hinges_of,
 )
 
+_SHORT_ROWS = 5000  # terms
+
 
 class Gram(ABC):
     rows: Indices
-    worth_shrinking = True  # whether `combine` is faster among fewer terms
+    worth_shrinking: bool  # whether `combine` is faster among fewer terms
 
     @abstractmethod
     def among(self, terms: Indices) -> "Gram":
@@ -61,6 +63,9 @@ class CachedGram(Gram):
         self.rows, self._fast, self._exact, self._buffer = rows, fast, exact, buffer
         self._distinct, self._place = _distinct(rows)
         self._cache: RowCache | None = None
+        # Shrinking empties the cache, which is a loss if its rows are short and all fit.
+        all_fit = len(self._distinct) ** 2 * np.dtype(fast.dtype).itemsize <= buffer.nbytes
+        self.worth_shrinking = len(rows) > (_SHORT_ROWS if all_fit else BLOCK)
         self._square_terms, self._square = rows[:0], np.empty((0, 0), fast.dtype)
 
     def among(self, terms: Indices) -> Gram:

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from svmbench._numerics.kernel_rows import KernelRows
+from svmbench._numerics.selection import largest
 from svmbench._numerics.tiles import add_stored_rows
 from svmbench._problem import Floats, Indices
 
@@ -19,7 +20,7 @@ class RowCache:
         self._store = values[: capacity * n].reshape(capacity, n)
         self._slot_of = np.full(n + 1, -1)  # the last entry stands for "no row"
         self._row_in = np.full(capacity, n)
-        self._last_used = np.zeros(capacity, np.intp)
+        self._last_used = np.zeros(capacity)
         self._clock = 0
 
     def combine(self, rows: Indices, factors: Floats, worth_keeping: np.ndarray) -> Floats:
@@ -40,7 +41,7 @@ class RowCache:
 
     def _make_room(self, rows: Indices) -> Indices:
         """A slot for each row from the least recently used, or −1 once all are in use now."""
-        oldest = np.argsort(self._last_used, kind="stable")[: len(rows)]
+        oldest = largest(-self._last_used, len(rows))
         oldest = oldest[self._last_used[oldest] < self._clock]
         admitted = rows[: len(oldest)]
         self._slot_of[self._row_in[oldest]] = -1

@@ -7,8 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from svmbench._numerics.products import TILE, Reals
-from svmbench._numerics.rows import rows_of
+from svmbench._numerics.products import PANEL, Reals, layout_for_products
 from svmbench._numerics.tiles import Formula, add_kernel_rows
 from svmbench._problem import (
     Deadline,
@@ -38,7 +37,7 @@ def suits_float32(problem: Problem) -> bool:
     error = 1e-7 * largest * float(hinges_of(problem).cost.max())
     if isinstance(kernel, Gaussian):  # its exponent is a difference of numbers of this size
         exponent = kernel.kernel_gamma * float(squared_row_norms(problem.X).max())
-        return 1e-3 < exponent < 1e3 and error * max(exponent, 1.0) < 1e-2
+        return 1e-3 < exponent < 1e3 and error < 5e-4 and error * exponent < 1e-2
     return error < 1e-3
 
 
@@ -52,7 +51,7 @@ class Team:
         if n_columns == 0:
             return
         n_parts = max(1, min(self._threads, n_rows * n_columns // _WORTH_A_THREAD))
-        width = TILE * math.ceil(n_columns / TILE / n_parts)
+        width = PANEL * math.ceil(n_columns / PANEL / n_parts)
         others = [
             self._pool.submit(work, start, min(start + width, n_columns))
             for start in range(width, n_columns, width)
@@ -75,7 +74,7 @@ class KernelRows:
             scaled = X * math.sqrt(kernel.kernel_gamma)
             bias, degree = np.full(X.shape[0], kernel.coef0 / 2), kernel.degree
         self._kernel, self._X, self._cancels = kernel, X, bool(bias.min() < -_CANCELS)
-        rows = rows_of(scaled.astype(dtype, copy=False))
+        rows = layout_for_products(scaled.astype(dtype, copy=False))
         self._formula = Formula(rows, X.shape[1], bias.astype(dtype), degree)
         self._scratch = np.empty(min(BLOCK, 2 * X.shape[0]) ** 2, dtype)
 

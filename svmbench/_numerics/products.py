@@ -1,4 +1,7 @@
-"""Inner products between a few chosen rows and a tile of others, for dense or sparse X."""
+"""Inner products between a few chosen rows and a tile of others, for dense or sparse X.
+
+A tile has one column for each lane, so a chosen row's products with it are one `Lanes` value.
+"""
 
 from typing import Any, TypeAlias
 
@@ -6,14 +9,28 @@ import numpy as np
 import scipy.linalg  # noqa: F401 (Numba's np.dot uses its BLAS: load that before threads are limited)
 from numba import types
 from numpy.typing import NDArray
+from scipy import sparse
 
 from svmbench._numerics.jit import implements, inlined
-from svmbench._numerics.rows import Rows
-from svmbench._problem import Indices
+from svmbench._numerics.lanes import aligned_zeros, lane_count, load
+from svmbench._numerics.rows import Rows, rows_of
+from svmbench._problem import Indices, Matrix
 
 Reals: TypeAlias = NDArray[np.floating]
 
-TILE = 256  # columns at a time, so that a tile stays in the processor's cache
+PANEL = 256  # columns that BLAS multiplies at a time: a whole number of tiles
+_NARROW = 64  # features. Up to here the sparse loop beats BLAS even if no entry is zero
+
+
+def layout_for_products(X: Matrix) -> Rows:
+    n, d = X.shape
+    if sparse.issparse(X) or d > _NARROW or X.size >= 2**32:
+        return rows_of(X)
+    return (
+        X.ravel(),
+        np.tile(np.arange(d, dtype=np.uint32), n),
+        d * np.arange(n + 1, dtype=np.uint32),
+    )
 
 
 def prepare(rows: Rows, n_features: int, chosen: Indices) -> Any:
@@ -21,14 +38,14 @@ def prepare(rows: Rows, n_features: int, chosen: Indices) -> Any:
     raise TypeError("prepare is for compiled code")
 
 
-def load_tile(rows: Rows, buffers: Any, previous: Indices, columns: Indices) -> None:
-    """Put the rows `columns` in the place of the rows `previous`."""
+def load_tile(rows: Rows, buffers: Any, columns: Indices, first: int) -> None:
+    """Move on to the tile that begins at columns[first]. Tiles must be taken in order."""
     raise TypeError("load_tile is for compiled code")
 
 
-def multiply(rows: Rows, buffers: Any, chosen: Indices, first: int, products: Reals) -> None:
-    """products[a, c] = x[chosen[first + a]]ᵀ·x[columns[c]], for the tile that is loaded."""
-    raise TypeError("multiply is for compiled code")
+def add_products(rows: Rows, buffers: Any, a: int, first: int, lanes: Any) -> Any:
+    """lanes[c] + x[chosen[a]]ᵀ·x[columns[first + c]], for the tile that is loaded."""
+    raise TypeError("add_products is for compiled code")
 
 
 @implements(prepare)
@@ -37,33 +54,34 @@ def _prepare(rows: Any, n_features: Any, chosen: Any) -> Any:
 
 
 @implements(load_tile)
-def _load_tile(rows: Any, buffers: Any, previous: Any, columns: Any) -> Any:
+def _load_tile(rows: Any, buffers: Any, columns: Any, first: Any) -> Any:
     return _load_dense if isinstance(rows, types.Array) else _load_sparse
 
 
-@implements(multiply)
-def _multiply(rows: Any, buffers: Any, chosen: Any, first: Any, products: Any) -> Any:
-    return _multiply_dense if isinstance(rows, types.Array) else _multiply_sparse
+@implements(add_products)
+def _add_products(rows: Any, buffers: Any, a: Any, first: Any, lanes: Any) -> Any:
+    return _add_dense if isinstance(rows, types.Array) else _add_sparse
 
 
 # Dense: copy both sides together, and let BLAS multiply them.
 
 
-def _prepare_dense(rows: Reals, n_features: int, chosen: Indices) -> tuple[Reals, Reals]:
+def _prepare_dense(rows: Reals, n_features: int, chosen: Indices) -> tuple[Reals, Reals, Reals]:
     left = np.empty((len(chosen), n_features), rows.dtype)
     _copy_rows(rows, chosen, left)
-    return left, np.zeros((TILE, n_features), rows.dtype)
+    right = np.zeros((PANEL, n_features), rows.dtype)
+    return left, right, np.empty((len(chosen), PANEL), rows.dtype)
 
 
-def _load_dense(rows: Reals, buffers: Any, previous: Indices, columns: Indices) -> None:
-    _copy_rows(rows, columns, buffers[1])
+def _load_dense(rows: Reals, buffers: Any, columns: Indices, first: int) -> None:
+    left, right, products = buffers
+    if first % PANEL == 0:
+        _copy_rows(rows, columns[first : first + PANEL], right)
+        np.dot(left, right.T, products)
 
 
-def _multiply_dense(
-    rows: Reals, buffers: Any, chosen: Indices, first: int, products: Reals
-) -> None:
-    left, right = buffers
-    np.dot(left[first : first + len(products)], right.T, products)
+def _add_dense(rows: Reals, buffers: Any, a: int, first: int, lanes: Any) -> Any:
+    return lanes + load(buffers[2], a * PANEL + first % PANEL)
 
 
 @inlined
@@ -76,48 +94,47 @@ def _copy_rows(rows: Reals, chosen: Indices, copy: Reals) -> None:
 # Sparse: spread the tile out densely, a line per feature. A non-zero then adds one whole line.
 
 
-def _prepare_sparse(rows: Rows, n_features: int, chosen: Indices) -> tuple[NDArray[Any], Reals]:
-    """Number from 1 the features that the chosen rows use. The others share line 0."""
+def _prepare_sparse(rows: Rows, n_features: int, chosen: Indices) -> Any:
+    """Give a line to each feature that the chosen rows use; the others share the first. Then
+    copy those rows together, with each feature replaced by where its line begins."""
     values, features, starts = rows
-    line_of, n_lines = np.zeros(n_features, np.uint32), 1
+    own_starts = np.zeros(len(chosen) + 1, np.uint64)
+    for a, i in enumerate(chosen):
+        own_starts[a + 1] = own_starts[a] + starts[i + 1] - starts[i]
+    own_values = np.empty(own_starts[-1], values.dtype)
+    own_lines = np.empty(own_starts[-1], np.uint64)
+    line_of, size, k = np.zeros(n_features, np.uint64), lane_count(values), 0
     for i in chosen:
-        for at in range(starts[i], starts[i + 1]):
+        for at in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
             if line_of[features[at]] == 0:
-                line_of[features[at]] = n_lines
-                n_lines += 1
-    return line_of, np.zeros((n_lines, TILE), values.dtype)
+                line_of[features[at]] = size
+                size += lane_count(values)
+            own_values[k], own_lines[k] = values[at], line_of[features[at]]
+            k += 1
+    return (own_values, own_lines, own_starts), line_of, aligned_zeros(size, values.dtype)
 
 
-def _load_sparse(rows: Rows, buffers: Any, previous: Indices, columns: Indices) -> None:
+def _load_sparse(rows: Rows, buffers: Any, columns: Indices, first: int) -> None:
+    (own_values, _, own_starts), line_of, lines = buffers
+    width = lane_count(lines)
+    # Wiping a line costs as much as undoing a few entries.
+    if len(lines) * len(own_starts) < 32 * width * len(own_values):
+        lines[:] = 0
+    else:
+        _scatter(rows, columns[max(first - width, 0) : first], False, line_of, lines)
+    _scatter(rows, columns[first : first + width], True, line_of, lines)
+
+
+@inlined
+def _scatter(rows: Rows, tile: Indices, present: bool, line_of: Indices, lines: Reals) -> None:
     values, features, starts = rows
-    line_of, lines = buffers
-    for c in range(len(previous)):
-        for at in range(starts[previous[c]], starts[previous[c] + 1]):
-            lines[line_of[features[at]], c] = 0
-    for c in range(len(columns)):
-        for at in range(starts[columns[c]], starts[columns[c] + 1]):
-            lines[line_of[features[at]], c] = values[at]
+    for c in range(len(tile)):
+        for at in range(np.uint64(starts[tile[c]]), np.uint64(starts[tile[c] + 1])):
+            lines[line_of[features[at]] + np.uint64(c)] = values[at] if present else 0
 
 
-def _multiply_sparse(
-    rows: Rows, buffers: Any, chosen: Indices, first: int, products: Reals
-) -> None:
-    values, features, starts = rows
-    line_of, lines = buffers
-    for a in range(len(products)):
-        start, end = np.int64(starts[chosen[first + a]]), np.int64(starts[chosen[first + a] + 1])
-        rest = end - (end - start) % 4
-        for c in range(TILE):
-            products[a, c] = 0
-        for at in range(start, rest, 4):  # four lines a pass, so that the sum is stored less often
-            p, q = line_of[features[at]], line_of[features[at + 1]]
-            r, s = line_of[features[at + 2]], line_of[features[at + 3]]
-            u, v, w, x = values[at], values[at + 1], values[at + 2], values[at + 3]
-            for c in range(TILE):
-                products[a, c] += (
-                    u * lines[p, c] + v * lines[q, c] + w * lines[r, c] + x * lines[s, c]
-                )
-        for at in range(rest, end):
-            p, u = line_of[features[at]], values[at]
-            for c in range(TILE):
-                products[a, c] += u * lines[p, c]
+def _add_sparse(rows: Rows, buffers: Any, a: int, first: int, lanes: Any) -> Any:
+    (values, line_at, starts), _, lines = buffers
+    for at in range(starts[a], starts[a + 1]):
+        lanes = lanes + load(lines, line_at[at]) * values[at]
+    return lanes

@@ -4,17 +4,16 @@ On suitably scaled rows, both kernels are a function of xᵀz + bias(x) + bias(z
 power for the Gaussian, and that to the power `degree` for the polynomial.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmbench._numerics.bits import exp2
 from svmbench._numerics.jit import compiled, inlined
-from svmbench._numerics.products import TILE, Reals, load_tile, multiply, prepare
+from svmbench._numerics.lanes import exp2, lane_count, load, put
+from svmbench._numerics.products import Reals, add_products, load_tile, prepare
 from svmbench._numerics.rows import Rows, prefetch
 from svmbench._problem import Floats, Indices
 
-_STRIP = 128  # rows of a tile at a time
 _CACHE_LINE = 64  # bytes
 
 
@@ -41,51 +40,43 @@ def add_kernel_rows(
 
     Row a is also written to store[slots[a]], unless that slot is negative.
     """
-    buffers, tile = prepare(formula.rows, formula.n_features, chosen), columns[:0]
-    products = np.empty((_STRIP, TILE), store.dtype)
-    bias, sums = np.empty(TILE, store.dtype), np.empty(TILE, store.dtype)
-    for first in range(start, stop, TILE):
-        previous, tile = tile, columns[first : min(first + TILE, stop)]
-        load_tile(formula.rows, buffers, previous, tile)
-        for c in range(len(tile)):
-            bias[c], sums[c] = formula.bias[tile[c]], 0
+    rows, width, columns = formula.rows, lane_count(store), columns[start:stop]
+    buffers, spill = prepare(rows, formula.n_features, chosen), np.zeros(width, store.dtype)
+    own_bias = formula.bias[chosen]
+    for first in range(0, len(columns), width):
+        n_columns, offset = min(width, len(columns) - first), start + first
+        load_tile(rows, buffers, columns, first)
+        spill[:] = 0
+        sums = load(spill, 0)
+        for c in range(n_columns):
+            spill[c] = formula.bias[columns[first + c]]
+        bias = load(spill, 0)
+
         for a in range(len(chosen)):
-            if a % _STRIP == 0:
-                multiply(formula.rows, buffers, chosen, a, products[: len(chosen) - a])
-            if slots[a] >= 0:  # fetch the row's place in the store while its values are computed
-                for c in range(0, len(tile), _CACHE_LINE // store.itemsize):
-                    prefetch(store, slots[a] * store.shape[1] + first + c)
-            values = products[a % _STRIP, : len(tile)]
-            _finish(values, formula.bias[chosen[a]], bias, formula.degree, factors[a], sums)
-            if slots[a] >= 0:
-                kept = store[slots[a], first:]
-                for c in range(len(tile)):
-                    kept[c] = values[c]
-        for c in range(len(tile)):
-            total[first + c] += sums[c]
+            base = add_products(rows, buffers, a, first, bias + own_bias[a])
+            values = _power(base, formula.degree) if formula.degree else exp2(base)
+            sums = sums + values * factors[a]
+            if slots[a] >= 0 and n_columns == width:
+                at = slots[a] * store.shape[1] + offset
+                put(store, at, values)
+                for c in range(width, 2 * width, _CACHE_LINE // store.itemsize):
+                    prefetch(store, at + c)  # the next tile's place
+            elif slots[a] >= 0:
+                put(spill, 0, values)
+                for c in range(n_columns):
+                    store[slots[a], offset + c] = spill[c]
+
+        put(spill, 0, sums)
+        for c in range(n_columns):
+            total[offset + c] += spill[c]
 
 
 @inlined
-def _finish(
-    values: Reals, own_bias: float, bias: Reals, degree: int, factor: float, sums: Reals
-) -> None:
-    """Turn inner products into kernel values in place, and add `factor` times them to the sums."""
-    if degree == 0:
-        for c in range(len(values)):
-            values[c] = exp2(values[c] + own_bias + bias[c])
-            sums[c] += factor * values[c]
-    else:
-        for c in range(len(values)):
-            values[c] = _power(values[c] + own_bias + bias[c], degree)
-            sums[c] += factor * values[c]
-
-
-@inlined
-def _power(base: float, degree: int) -> float:
-    """The common degrees by hand, because a general power is a loop and does not vectorise."""
-    if degree <= 2:
-        return base * base if degree == 2 else base
-    return base * base * base if degree == 3 else base**degree
+def _power(base: Any, degree: int) -> Any:
+    value = base
+    for _ in range(degree - 1):
+        value = value * base
+    return value
 
 
 @compiled

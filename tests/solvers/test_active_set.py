@@ -96,7 +96,7 @@ def test_shrinking_with_weights_and_twin_terms(rows, layout, kernel):
     X, y = rows("regression", n=2500, d=8)
     weights = np.arange(2500) % 3
     problem = Problem(layout(X), y, 50, task="regression", kernel=kernel, sample_weight=weights)
-    assert solved(problem, threads=2)[1] == "certified"
+    assert solved(problem, threads=2, cache_mb=8)[1] == "certified"
 
 
 def test_more_free_terms_than_the_factor_has_room_for():

@@ -9,9 +9,10 @@ import pytest
 from scipy import sparse
 
 from svmbench import Gaussian, Polynomial, Problem, Settings, certify, get_solver
-from svmbench._numerics.bits import exp2
 from svmbench._numerics.kernel_cache import RowCache
 from svmbench._numerics.kernel_rows import KernelRows, Team, suits_float32
+from svmbench._numerics.lanes import exp2, lane_count, put
+from svmbench._numerics.lanes import load as load_lanes
 from svmbench.datasets import load
 
 
@@ -27,16 +28,24 @@ def generated(name, size, **parameters):
 
 @pytest.mark.parametrize(("dtype", "error"), [(np.float32, 3e-7), (np.float64, 1e-15)])
 def test_exp2_is_exact_to_its_precision(dtype, error):
-    x = np.linspace(-60, 0, 100_001).astype(dtype)
-    values = numba.vectorize(lambda x: exp2(x))(x)
-    assert values.dtype == dtype
+    @numba.njit
+    def in_place(x):
+        for at in range(0, len(x), lane_count(x)):
+            put(x, at, exp2(load_lanes(x, at)))
+
+    x = np.linspace(-60, 0, 2**17).astype(dtype)
+    in_place(values := x.copy())
     np.testing.assert_allclose(values, np.exp2(x.astype(float)), rtol=error)
 
 
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("kernel", [Gaussian(2.0), Polynomial(3, 0.5, 1.0)])
-def test_cached_rows_equal_the_kernel_through_evictions(rows, layout, kernel):
-    X, _ = rows(n=700, d=19)
+@pytest.mark.parametrize(("d", "density"), [(19, 1.0), (70, 1.0), (2000, 0.003)])
+def test_cached_rows_equal_the_kernel_through_evictions(layout, kernel, d, density):
+    X = (
+        sparse.random_array((700, d), density=density, random_state=0).toarray()
+        / (d * density) ** 0.5
+    )
     problem, rng = Problem(layout(X), task="one-class"), np.random.default_rng(0)
     terms = rng.permutation(700)[:600]
     K = kernel.matrix(X[terms], X[terms])

@@ -73,6 +73,17 @@ def test_a_near_start_saves_steps(name, kernel):
     assert warm.iterations < 0.7 * solver.solve(second).iterations
 
 
+@pytest.mark.parametrize("name", ["smo", "active-set"])
+@pytest.mark.parametrize(("task", "source"), [("classification", "blobs"), ("regression", "wave")])
+def test_a_near_start_saves_steps_where_many_terms_are_free(name, task, source):
+    data, solver = load(source, size=1200, task=task), get_solver(name)
+    first = Problem(data.X, data.y, 30, task=task, kernel=Gaussian(kernel_gamma=2))
+    second = first.replace(C=33)
+    warm = solver.solve(second, start=solver.solve(first))
+    assert certify(second, warm).status == "certified"
+    assert warm.iterations < 0.7 * solver.solve(second).iterations
+
+
 @pytest.mark.parametrize(
     ("start", "cause"),
     [

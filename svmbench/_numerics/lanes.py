@@ -1,0 +1,153 @@
+"""Several vector registers' worth of floats as one value, with +, − and ×, for compiled code.
+
+A loop over an array loads and stores its running sums at every pass. As `Lanes` they stay in
+registers. LLVM splits each operation into whatever vector instructions the processor has.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+from svmbench._numerics.jit import implements, inlined
+
+BYTES = 256  # eight of AVX2's sixteen registers. Twice this was slower even with AVX-512
+
+
+class Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, real: Any) -> None:
+        self.real, self.count = real, 8 * BYTES // real.bitwidth
+        super().__init__(f"Lanes({real})")
+
+
+@register_model(Lanes)
+class _Model(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        real = manager.lookup(lanes.real).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(real, lanes.count))
+
+
+@inlined
+def lane_count(array: Any) -> int:
+    return BYTES // int(array.itemsize)
+
+
+@inlined
+def aligned_zeros(size: int, dtype: Any) -> Any:
+    """An array that starts on a cache line. A load that straddles two costs double."""
+    spare = np.zeros(size + 16, dtype)
+    first = -np.int64(spare.ctypes.data) % 64 // spare.itemsize
+    return spare[first : first + size]
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    vector = context.get_value_type(Lanes(kind.dtype))
+    return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
+
+
+def _load(typing_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, array, *arguments), align=1)
+
+    return Lanes(array.dtype)(array, types.intp), generate
+
+
+def _put(typing_context: Any, array: Any, index: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, array, *arguments[:2]), align=1)
+
+    return types.void(array, types.intp, Lanes(array.dtype)), generate
+
+
+# load(array, flat index) and put(array, flat index, lanes). Neither checks the array's end.
+load, put = intrinsic(_load), intrinsic(_put)
+
+
+def _lane_by_lane(instructions: Callable[[Any, Any, Any], Any]) -> Any:
+    """An operation on lanes and either other lanes or one number for them all."""
+
+    def typer(typing_context: Any, lanes: Any, other: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            x, y = arguments
+            return instructions(builder, x, y if other == lanes else _spread(builder, y, x.type))
+
+        return lanes(lanes, lanes if other == lanes else lanes.real), generate
+
+    return intrinsic(typer)
+
+
+def _spread(builder: Any, number: Any, vector: Any) -> Any:
+    first = builder.insert_element(vector(ir.Undefined), number, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, vector.count)(None))
+
+
+def _define(symbol: Any, instruction: Any) -> None:
+    operation = _lane_by_lane(instruction)
+
+    @implements(symbol)
+    def body(x: Any, y: Any) -> Any:
+        return (lambda x, y: operation(x, y)) if isinstance(x, Lanes) else None
+
+
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.sub, ir.IRBuilder.fsub)
+_define(operator.mul, ir.IRBuilder.fmul)
+_at_least = _lane_by_lane(lambda code, x, y: code.select(code.fcmp_ordered(">", x, y), x, y))
+_at_most = _lane_by_lane(lambda code, x, y: code.select(code.fcmp_ordered("<", x, y), x, y))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _rint(typing_context: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(arguments[0].type, [arguments[0].type])
+        name = f"llvm.rint.v{lanes.count}f{lanes.real.bitwidth}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+    return lanes(lanes), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _two_to(typing_context: Any, whole: Any) -> Any:
+    """2ⁿ for whole n. Adding 2 to the mantissa's length puts n in the last bits, and a shift
+    moves it from there into the exponent."""
+    layout = np.finfo(whole.real.name)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        reals = arguments[0].type
+        integers = ir.VectorType(ir.IntType(layout.bits), whole.count)
+        biased = builder.fadd(arguments[0], reals(2.0**layout.nmant + layout.maxexp - 1))
+        shifted = builder.shl(builder.bitcast(biased, integers), integers(layout.nmant))
+        return builder.bitcast(shifted, reals)
+
+    return whole(whole), generate
+
+
+def exp2(x: Any) -> Any:
+    """2ˣ for lanes x ≤ 0, in their own precision. The C library's takes one value at a time."""
+    raise TypeError("exp2 is for compiled code")
+
+
+@implements(exp2)
+def _exp2(x: Any) -> Any:
+    # 2ˣ = 2ⁿ·2ᶠ with |f| ≤ ½: n goes into the exponent's bits, and 2ᶠ is a Taylor series.
+    n_terms, least = (7, -80.0) if x.real == types.float32 else (13, -600.0)  # never subnormal
+    series = tuple(math.log(2) ** k / math.factorial(k) for k in reversed(range(n_terms)))
+
+    def power(x: Any) -> Any:
+        x = _at_most(_at_least(x, least), 0.0)
+        whole = _rint(x)
+        fraction = x - whole
+        square = fraction * fraction
+        value = square * series[0] + (fraction * series[1] + series[2])
+        for k in range(3, n_terms, 2):  # two terms a step, so that fewer wait for each other
+            value = value * square + (fraction * series[k] + series[k + 1])
+        return value * _two_to(whole)
+
+    return power
