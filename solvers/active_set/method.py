@@ -34,6 +34,13 @@ class ActiveSet:
         self._use_pairs = pairs
         self.progress = SmoProgress()
 
+    def resume(self, gram: Gram, dual: Dual, residual: Floats) -> int:
+        """A near start has nearly the right free set, which pivots profit by and SMO does not."""
+        standing = dual.standing(residual)
+        if standing.n_free <= BLOCK and standing.n_violators <= standing.n_free + CANDIDATES:
+            self._use_pairs = False
+        return 0
+
     def improve(
         self, gram: Gram, dual: Dual, residual: Floats, standing: Standing, goal: float
     ) -> Improvement:

@@ -27,6 +27,9 @@ class Improvement(NamedTuple):
 
 
 class Method(Protocol):
+    def resume(self, gram: Gram, dual: Dual, residual: Floats) -> int:
+        """Make use of a warm start. Returns the iterations spent on changing β and r in place."""
+
     def improve(
         self, gram: Gram, dual: Dual, residual: Floats, standing: Standing, goal: float
     ) -> Improvement:

@@ -15,7 +15,7 @@ from svmbench._duality.stopping import Candidate, Omega, StoppingRule
 from svmbench._numerics.gram import Gram, grams_of
 from svmbench._problem import Floats, Indices, Problem, Settings, Solution, hinges_of
 from svmbench.solvers.smo.decomposition import Decomposition, Method
-from svmbench.solvers.smo.warm_start import return_to_margin
+from svmbench.solvers.smo.warm_start import scale_back
 
 _PATIENCE = 4  # rounds in float64 that may fail to halve the gap
 
@@ -30,16 +30,23 @@ def solve_by_decomposition(
     dual = Dual.start(problem, rng, start)
     with grams_of(problem, settings) as grams:
         residuals = _Residuals(*grams, dual, stopping)
-        if start is not None:  # it may meet the gap already, which float32 cannot tell
-            residuals.refine()
-            residuals.offer()
-            if not stopping.finished:
-                return_to_margin(residuals.fast, dual, residuals.values)
-                residuals.refine()
-        _optimise(dual, residuals, new_method(rng), stopping)
+        method = new_method(rng)
+        if start is not None:
+            _resume(dual, residuals, method, stopping)
+        _optimise(dual, residuals, method, stopping)
     if stopping.deadline.passed:  # the last residuals, and so the last gap, went unchecked
         return replace(stopping.solution(), claim="time_limit")
     return stopping.solution()
+
+
+def _resume(dual: Dual, residuals: "_Residuals", method: Method, stopping: StoppingRule) -> None:
+    residuals.refine()  # the start may meet the gap already, which float32 cannot tell
+    residuals.offer()
+    if not stopping.finished:
+        if not hinges_of(stopping.problem).balance:
+            scale_back(dual, residuals.values)
+        stopping.iterations += method.resume(residuals.fast, dual, residuals.values)
+        residuals.refine()
 
 
 def _optimise(dual: Dual, residuals: "_Residuals", method: Method, stopping: StoppingRule) -> None:

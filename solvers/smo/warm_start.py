@@ -1,4 +1,4 @@
-"""One Newton step on the free terms, which makes a nearby answer a good start for SMO.
+"""What makes a nearby answer a good start for SMO: chiefly a few Newton steps on the free terms.
 
 A small change of C leaves most terms free or bound as they were, but moves every free term off the
 margin. Pair updates need nearly as long to put them all back as to solve from cold, and one linear
@@ -6,46 +6,82 @@ system does it at once (Hastie, Rosset, Tibshirani and Zhu, "The entire regulari
 support vector machine", 2004).
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.linalg import lapack
 
 from svmbench._duality.signed_dual import Dual
 from svmbench._numerics.gram import Gram
-from svmbench._numerics.kernel_rows import BLOCK
 from svmbench._problem import Floats
 
 _RIDGE = 1e-10  # as a share of K's diagonal, since K_FF may be singular
-_TRIES = 4
+_NEARLY_OPTIMAL = 0.01  # a relative gap
+_MOST_STEPS = 16
+_MOST_WORK = 2 * 10**9  # Σ |F|³ over the steps, so that they cost less than they save
 _FAR = 0.25  # if this share of the terms would leave the box, the start is not a near one
 
 
-def return_to_margin(gram: Gram, dual: Dual, residual: Floats) -> None:
-    """Make the free residuals equal, if that raises the objective. β and r change in place.
+def scale_back(dual: Dual, residual: Floats) -> None:
+    """Undo a needless scaling up, for a problem with Σβ = 0. β and r change in place.
 
-    Terms that the step would carry out of the box are pinned at their bounds, and it is redone.
+    `starting_alpha` takes a tie for the largest α to mean that those terms were at the old C. If
+    none was, then the old β is still optimal, and a line search along β finds it again.
     """
-    free = np.flatnonzero(dual.free)
-    if not 2 <= len(free) <= BLOCK:
-        return
-    part, K, excess = dual.subset(free), gram.block(free, free), residual[free]
-    beta, moving = part.beta.copy(), np.ones(len(free), bool)
-    for _ in range(_TRIES):
+    scores = dual.label - residual
+    gain, norm_sq = float(dual.label @ dual.beta), float(scores @ dual.beta)
+    if 0 < gain < norm_sq:
+        factor = gain / norm_sq
+        trial, its_residual = replace(dual, beta=factor * dual.beta), dual.label - factor * scores
+        if trial.standing(its_residual).gap < _NEARLY_OPTIMAL * trial.objective(its_residual):
+            dual.beta[:], residual[:] = trial.beta, its_residual
+
+
+def return_to_margin(gram: Gram, dual: Dual, residual: Floats) -> int:
+    """Make the free residuals equal, and then again with any violators that this creates.
+
+    β and r change in place, and only if the objective rises. Returns the number of Newton steps.
+    """
+    terms, n_steps = np.flatnonzero(dual.free), 0
+    most_steps = min(_MOST_WORK // max(len(terms), 1) ** 3, _MOST_STEPS)
+    most_terms = 2 * len(terms) + 16
+    while 2 <= len(terms) <= most_terms and most_steps - n_steps >= 2:
+        part, K = dual.subset(terms), gram.block(terms, terms)
+        excess = residual[terms] - residual[terms].mean()
+        beta, n_tries = _newton_in_box(K, part, excess, most_steps - n_steps)
+        step, n_steps = beta - part.beta, n_steps + n_tries
+        if not step @ (excess - K @ step / 2) > 0:
+            break
+        dual.beta[terms] = beta
+        residual -= gram.combine(terms, step, worth_keeping=dual.subset(terms).free)
+
+        violators = ~dual.free & (dual.violations(residual, dual.standing(residual).intercept) > 0)
+        if not violators.any():
+            break
+        terms = np.flatnonzero(dual.free | violators)
+    return n_steps
+
+
+def _newton_in_box(K: Floats, part: Dual, residual: Floats, most_tries: int) -> tuple[Floats, int]:
+    """Pin at their bounds the terms that the step carries out of the box, and try it again.
+
+    Returns the new β, or the old if none was found, and the number of tries.
+    """
+    beta, moving = part.beta.copy(), np.ones(len(K), bool)
+    for n_tries in range(1, most_tries + 1):
         pinned_step = np.where(moving, 0.0, beta - part.beta)
-        rest = (excess - K @ pinned_step)[moving]
-        step = _newton_step(K[np.ix_(moving, moving)], rest, -pinned_step.sum())
+        rest = (residual - K @ pinned_step)[moving]
+        step = _newton_step(K[moving][:, moving], rest, -pinned_step.sum())
         if step is None:
-            return
+            break
         beta[moving] = part.beta[moving] + step
         outside = (beta < part.low) | (beta > part.high)
         if not outside.any():
-            step = beta - part.beta
-            if step @ (excess - excess.mean() - K @ step / 2) > 0:
-                dual.beta[free] = beta
-                residual -= gram.combine(free, step, worth_keeping=moving)
-            return
+            return beta, n_tries
         beta, moving = np.clip(beta, part.low, part.high), moving & ~outside
-        if np.mean(~moving) > _FAR:
-            return
+        if not moving.any() or np.sum(part.free & ~moving) > _FAR * len(K) + 2:
+            break
+    return part.beta, n_tries
 
 
 def _newton_step(K: Floats, residual: Floats, total: float) -> Floats | None:

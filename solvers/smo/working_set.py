@@ -10,6 +10,7 @@ from svmbench._numerics.selection import largest
 from svmbench._problem import Floats, Indices
 from svmbench.solvers.smo.decomposition import Improvement
 from svmbench.solvers.smo.pairs import update_pairs
+from svmbench.solvers.smo.warm_start import return_to_margin
 
 MAX_UPDATES = 20 * BLOCK
 _MOST_RANDOM = 0.9
@@ -24,6 +25,9 @@ class PairUpdates:
         self._rng, self._size = rng, _SMALLEST
         self._gram: Gram | None = None
         self._working: Indices = np.empty(0, np.intp)
+
+    def resume(self, gram: Gram, dual: Dual, residual: Floats) -> int:
+        return return_to_margin(gram, dual, residual)
 
     def size(self, n_terms: int, n_free: int) -> int:
         """That of the next working set. Each round also costs a few passes over all the terms,

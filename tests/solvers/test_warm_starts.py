@@ -74,10 +74,17 @@ def test_a_near_start_saves_steps(name, kernel):
 
 
 @pytest.mark.parametrize("name", ["smo", "active-set"])
-@pytest.mark.parametrize(("task", "source"), [("classification", "blobs"), ("regression", "wave")])
-def test_a_near_start_saves_steps_where_many_terms_are_free(name, task, source):
-    data, solver = load(source, size=1200, task=task), get_solver(name)
-    first = Problem(data.X, data.y, 30, task=task, kernel=Gaussian(kernel_gamma=2))
+@pytest.mark.parametrize(
+    ("task", "source", "kernel_gamma"),
+    [
+        ("classification", "blobs", 0.02),
+        ("classification", "blobs", 2),  # K is nearly I: the α tie, though none is at C
+        ("regression", "wave", 2),
+    ],
+)
+def test_a_near_start_saves_steps_with_a_kernel(name, task, source, kernel_gamma):
+    data, solver = load(source, size=600, task=task), get_solver(name)
+    first = Problem(data.X, data.y, 30, task=task, kernel=Gaussian(kernel_gamma=kernel_gamma))
     second = first.replace(C=33)
     warm = solver.solve(second, start=solver.solve(first))
     assert certify(second, warm).status == "certified"
