@@ -14,7 +14,7 @@ FORMAT_VERSION = 1
 RECORDS_FILE = "records.jsonl"
 
 
-class Point(NamedTuple):
+class TracePoint(NamedTuple):
     """One row of a trace."""
 
     iteration: int
@@ -102,7 +102,7 @@ class Record:
     repeats: int = 0
     iterations: int | None = None
     tuning: Mapping[str, float] | None = None
-    trace: tuple[Point, ...] = ()  # of an untimed run, where the study asks for it
+    trace: tuple[TracePoint, ...] = ()  # of an untimed run, where the study asks for it
     peak_memory_mb: float | None = None  # MiB above the idle worker's, the data included
     hardware: str = ""  # processor, cores and system; times compare only where this is equal
     versions: Mapping[str, str] = field(default_factory=dict)
@@ -122,7 +122,7 @@ def from_line(line: str) -> Record:
             f"the records have format version {values['format_version']}, and this svmbench "
             f"reads up to {FORMAT_VERSION}; upgrade svmbench"
         )
-    trace = tuple(Point(*point) for point in values.get("trace", ()))
+    trace = tuple(TracePoint(*point) for point in values.get("trace", ()))
     known = {f.name: values[f.name] for f in fields(Record) if f.name in values}
     return Record(**{**known, "C": float(values["C"]), "trace": trace})
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from svmbench._harness.isolation.messages import Failure, Run
 from svmbench._problem import Floats
-from svmbench._records import Point
+from svmbench._records import TracePoint
 
 _MOST_POINTS = 40
 
 
-def curve_of(run: Run | Failure, is_library: bool) -> tuple[Point, ...]:
+def curve_of(run: Run | Failure, is_library: bool) -> tuple[TracePoint, ...]:
     """Points spread evenly over the logarithm of time, with None for what is not finite."""
     if isinstance(run, Failure) or run.solution.trace is None or run.solution.trace.empty:
         return ()
@@ -21,7 +21,7 @@ def curve_of(run: Run | Failure, is_library: bool) -> tuple[Point, ...]:
     times = np.maximum(table[:, 1], 1e-6)
     kept = np.searchsorted(times, np.geomspace(times[0], times[-1], _MOST_POINTS))
     return tuple(
-        Point(
+        TracePoint(
             int(iteration),
             float(f"{seconds:.3g}"),
             *(bound if math.isfinite(bound) else None for bound in bounds),

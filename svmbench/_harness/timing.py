@@ -7,7 +7,7 @@ from svmbench._harness.curves import curve_of
 from svmbench._harness.isolation.messages import Failure, Run
 from svmbench._harness.worker import Attempt, Worker
 from svmbench._problem import Problem, Settings, Solution
-from svmbench._records import Point
+from svmbench._records import TracePoint
 
 SEARCH_ALLOWANCE = 3  # a library's untimed search may take this many time limits
 _MOST_REPEATS = 5
@@ -22,7 +22,7 @@ class Timing:
     attempt: Attempt  # the first of the timed runs; with none, the nearest that a search came
     times: tuple[float, ...] = ()
     peak_memory_mb: float | None = None
-    trace: tuple[Point, ...] = ()
+    trace: tuple[TracePoint, ...] = ()
 
 
 def time_solver(

@@ -18,7 +18,7 @@ from svmbench._report.results import (
     has_failed,
     most_accurate,
 )
-from svmbench._report.standings import Standing, is_tie, standings
+from svmbench._report.standings import Rank, is_tie, standings
 
 
 def recommendation(results: Results) -> list[str]:
@@ -80,7 +80,7 @@ def _over_many(arena: Arena) -> str:
     return advice + "."
 
 
-def _record_of(standing: Standing, has_rivals: bool) -> str:
+def _record_of(standing: Rank, has_rivals: bool) -> str:
     wins = f", fastest on {standing.wins}" if has_rivals else ""
     return (
         f"{standing.solver} (certified on {standing.certified} of {standing.entered}{wins}, "

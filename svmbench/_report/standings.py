@@ -12,7 +12,7 @@ _NEAR = 1.1  # the same solve varies by this factor from one run to the next
 
 
 @dataclass(frozen=True)
-class Standing:
+class Rank:
     solver: str
     entered: int  # problems that it supports
     certified: int
@@ -21,13 +21,13 @@ class Standing:
     median_gap: float
 
 
-def standings(arena: Arena) -> list[Standing]:
+def standings(arena: Arena) -> list[Rank]:
     """Best first. Reliability comes before speed, so declining hard problems gains nothing."""
     cells = [record for race in arena.races for record in race.cells.values()]
     longest = max(record.seconds or 0.0 for record in cells)
     winners = [race.winner.solver for race in arena.races if race.winner]
     table = [
-        Standing(
+        Rank(
             solver=solver,
             entered=len(records),
             certified=sum(record.status == "certified" for record in records),

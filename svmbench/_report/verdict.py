@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from svmbench._report import findings, primal_or_dual, text
 from svmbench._report.recommendation import is_one_data_set, recommendation
 from svmbench._report.results import Arena, Results, grouped
-from svmbench._report.standings import Standing, is_near, standings
-from svmbench._report.tables.speedups import Match, all_matches
+from svmbench._report.standings import Rank, is_near, standings
+from svmbench._report.tables.speedups import Duel, all_duels
 
 
 def verdict(results: Results) -> list[str]:
@@ -37,23 +37,23 @@ def _standing(results: Results, arena: Arena) -> str:
     return " ".join([sentence, *_against_rivals(results, arena)])
 
 
-def _is_level(first: Standing, other: Standing) -> bool:
+def _is_level(first: Rank, other: Rank) -> bool:
     return other.certified == first.certified and is_near(first.mean_seconds, other.mean_seconds)
 
 
 def _against_rivals(results: Results, arena: Arena) -> Iterator[str]:
     """The default, and each of the user's own solvers, against the rival that presses it most."""
     instances = {race.instance for race in arena.races}
-    matches = [
-        match
-        for _, alike in all_matches(results)
-        for match in alike
-        if match.instance in instances and match.ours.tol == arena.tol and match.ratio
-        if match.ours.threads == match.baseline.threads
+    duels = [
+        duel
+        for _, alike in all_duels(results)
+        for duel in alike
+        if duel.instance in instances and duel.ours.tol == arena.tol and duel.ratio
+        if duel.ours.threads == duel.baseline.threads
     ]
-    for solver, own in grouped(matches, lambda match: match.ours.solver).items():
+    for solver, own in grouped(duels, lambda duel: duel.ours.solver).items():
         if solver == results.default or results.is_users_own(solver):
-            rivals = grouped(own, lambda match: match.baseline.solver)
+            rivals = grouped(own, lambda duel: duel.baseline.solver)
             rival = min(rivals, key=lambda name: statistics.geometric_mean(_ratios(rivals[name])))
             ratios = _ratios(rivals[rival])
             name = f"{solver}, the default," if solver == results.default else solver
@@ -65,5 +65,5 @@ def _against_rivals(results: Results, arena: Arena) -> Iterator[str]:
             )
 
 
-def _ratios(matches: list[Match]) -> list[float]:
-    return [match.ratio for match in matches if match.ratio]
+def _ratios(duels: list[Duel]) -> list[float]:
+    return [duel.ratio for duel in duels if duel.ratio]

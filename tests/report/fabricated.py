@@ -4,7 +4,7 @@ import math
 import random
 from dataclasses import replace
 
-from svmbench._records import Point, Record
+from svmbench._records import Record, TracePoint
 from svmbench._report.contents import compose
 from svmbench._report.results import Results
 
@@ -116,7 +116,7 @@ def rows_of(records, name):
 
 def _trace(seconds, gap):
     shares = (0.25, 0.5, 1.0)
-    return tuple(Point(1, s * seconds, 100 + 50 * gap**s, 100 - 50 * gap**s) for s in shares)
+    return tuple(TracePoint(1, s * seconds, 100 + 50 * gap**s, 100 - 50 * gap**s) for s in shares)
 
 
 def _attempt(solver, tol, solvers, problem, noise):

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from svmbench._records import Point, Record
+from svmbench._records import Record, TracePoint
 from svmbench._report import text
 from svmbench._report.document import Chart, Gallery
 from svmbench._report.figures import style
@@ -45,7 +45,7 @@ def convergence(results: Results) -> Gallery:
     )
 
 
-def plot_trace(solver: str, points: Sequence[Point], title: str, path: Path) -> None:
+def plot_trace(solver: str, points: Sequence[TracePoint], title: str, path: Path) -> None:
     """Both charts for one solve, side by side."""
     from svmbench._report.canvas import drawing, new_figure, save
 
@@ -59,7 +59,7 @@ def plot_trace(solver: str, points: Sequence[Point], title: str, path: Path) -> 
 
 
 def draw_bounds(
-    curves: Mapping[str, tuple[style.Look, Sequence[Point]]], title: str, axes: "Axes"
+    curves: Mapping[str, tuple[style.Look, Sequence[TracePoint]]], title: str, axes: "Axes"
 ) -> None:
     for solver, (look, points) in curves.items():
         times = [point.seconds for point in points]
@@ -83,7 +83,7 @@ def draw_bounds(
 
 
 def draw_gaps(
-    curves: Mapping[str, tuple[style.Look, Sequence[Point]]], title: str, axes: "Axes"
+    curves: Mapping[str, tuple[style.Look, Sequence[TracePoint]]], title: str, axes: "Axes"
 ) -> None:
     lowers = (p.lower_bound for _, points in curves.values() for p in points)
     borrowed = max((lower for lower in lowers if lower is not None), default=math.nan)
@@ -104,7 +104,7 @@ def _traces(instance: Instance) -> list[Record]:
     return [records[-1] for records in traced.values()]
 
 
-def _gap(point: Point, borrowed: float) -> float:
+def _gap(point: TracePoint, borrowed: float) -> float:
     """A solver with no α is measured against the best bound of the others."""
     upper, lower = _known(point.objective), point.lower_bound
     distance = abs(upper - (borrowed if lower is None else lower))

@@ -24,7 +24,7 @@ _NO_RATIO = TableCell("no ratio", tone="aside")
 
 
 @dataclass(frozen=True)
-class Match:
+class Duel:
     """Two solvers on one problem."""
 
     instance: Instance  # the baseline's
@@ -48,18 +48,18 @@ class Match:
 
 def speedups(results: Results) -> Table:
     rows = []
-    for label, matches in all_matches(results):
-        for match in matches:
-            ratio = cells.number(match.ratio, text.ratio) if match.ratio else _NO_RATIO
+    for label, duels in all_duels(results):
+        for duel in duels:
+            ratio = cells.number(duel.ratio, text.ratio) if duel.ratio else _NO_RATIO
             row = [
-                *(TableCell(match.instance.label), ratio),
-                *(_time(match.ours, None), _time(match.baseline, match.instance)),
-                *(cells.memory(match.ours), cells.memory(match.baseline)),
+                *(TableCell(duel.instance.label), ratio),
+                *(_time(duel.ours, None), _time(duel.baseline, duel.instance)),
+                *(cells.memory(duel.ours), cells.memory(duel.baseline)),
             ]
             rows.append(Row(label, row))
-        ratios = [match.ratio for match in matches if match.ratio]
-        if ratios and len(matches) > 1:
-            over = "" if len(ratios) == len(matches) else f", {len(ratios)} of {len(matches)}"
+        ratios = [duel.ratio for duel in duels if duel.ratio]
+        if ratios and len(duels) > 1:
+            over = "" if len(ratios) == len(duels) else f", {len(ratios)} of {len(duels)}"
             mean = statistics.geometric_mean(ratios)
             row = [
                 TableCell(f"geometric mean{over}", tone="best"),
@@ -81,15 +81,15 @@ def speedups(results: Results) -> Table:
 
 def speedup_summary(results: Results) -> Table:
     rows = []
-    for label, matches in all_matches(results):
-        ratios = [match.ratio for match in matches if match.ratio]
+    for label, duels in all_duels(results):
+        ratios = [duel.ratio for duel in duels if duel.ratio]
         spread = [statistics.geometric_mean(ratios), min(ratios), max(ratios)] if ratios else []
         row = [
             TableCell(label),
             *([cells.number(value, text.ratio) for value in spread] or [_NO_RATIO] * 3),
-            cells.count(len(matches)),
-            cells.count(sum(match.ours.status != "certified" for match in matches)),
-            cells.count(sum(match.baseline.status != "certified" for match in matches)),
+            cells.count(len(duels)),
+            cells.count(sum(duel.ours.status != "certified" for duel in duels)),
+            cells.count(sum(duel.baseline.status != "certified" for duel in duels)),
         ]
         rows.append(Row("", row))
     return Table(
@@ -103,24 +103,24 @@ def speedup_summary(results: Results) -> Table:
     )
 
 
-def all_matches(results: Results) -> Iterable[tuple[str, list[Match]]]:
+def all_duels(results: Results) -> Iterable[tuple[str, list[Duel]]]:
     races = [
         race for each in results.instances if not each.is_infeasible for race in each.races.values()
     ]
-    matches = [Match(race.instance, *pair) for race in races for pair in _pairs(results, race)]
+    duels = [Duel(race.instance, *pair) for race in races for pair in _pairs(results, race)]
     for alike in grouped(
         races, lambda r: (r.instance.problem_id, r.instance.setup.hardware, r.tol)
     ).values():
-        matches += _over_one_thread(alike)
+        duels += _over_one_thread(alike)
 
-    def place(match: Match) -> tuple[Any, ...]:
+    def place(duel: Duel) -> tuple[Any, ...]:
         ours, ranks = (
-            match.ours,
-            map(results.solvers.index, (match.ours.solver, match.baseline.solver)),
+            duel.ours,
+            map(results.solvers.index, (duel.ours.solver, duel.baseline.solver)),
         )
         return ours.threads, ours.kernel != "linear", ours.kernel, -ours.tol, *ranks
 
-    return grouped(sorted(matches, key=place), lambda match: match.label).items()
+    return grouped(sorted(duels, key=place), lambda duel: duel.label).items()
 
 
 def _pairs(results: Results, race: Race) -> Iterator[tuple[Record, Record]]:
@@ -138,11 +138,11 @@ def _pairs(results: Results, race: Race) -> Iterator[tuple[Record, Record]]:
             yield from ((ours, other) for other in cells if other.role != "ours")
 
 
-def _over_one_thread(races: list[Race]) -> Iterator[Match]:
+def _over_one_thread(races: list[Race]) -> Iterator[Duel]:
     for single in (race for race in races if race.instance.setup.threads == 1):
         for solver, baseline in single.cells.items():
             several = (r.cells[solver] for r in races if r is not single and solver in r.cells)
-            yield from (Match(single.instance, ours, baseline) for ours in several)
+            yield from (Duel(single.instance, ours, baseline) for ours in several)
 
 
 def _time(record: Record, instance: Instance | None) -> TableCell:
