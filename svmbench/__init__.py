@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from svmbench._harness import compare
     from svmbench._judge import Certificate
     from svmbench._models.estimators import SVC, SVR, OneClassSVM, load_model
+    from svmbench._models.search.estimator import SVMSearchCV
     from svmbench._problem import (
         Gaussian,
         InputError,
@@ -38,6 +39,7 @@ __all__ = [
     "OneClassSVM",
     "Polynomial",
     "Problem",
+    "SVMSearchCV",
     "Settings",
     "Solution",
     "Solver",
@@ -57,6 +59,7 @@ _HOMES = {
     "SVC": "_models.estimators",
     "SVR": "_models.estimators",
     "OneClassSVM": "_models.estimators",
+    "SVMSearchCV": "_models.search.estimator",
     "Certificate": "_judge",
     "certify": "_diagnosis",
     "check_solver": "_check",

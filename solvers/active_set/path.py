@@ -1,42 +1,80 @@
-"""The active-set method along a rising C, on one kernel matrix, as a grid search needs it."""
+"""The active-set method along a rising C, on a kernel matrix in memory, as a grid search needs it.
+
+Each fit starts from the last one, scaled, and keeps its Cholesky factor. It then takes about a
+millisecond, so here the rounds of method.py are compiled too, which also lets threads share them.
+
+Source: DeCoste and Wagstaff, "Alpha seeding for support vector machines" (2000).
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from svmbench._duality.signed_dual import Dual
-from svmbench._numerics.gram import Gram
-from svmbench._problem import Deadline, Floats
-from svmbench.solvers.active_set.method import ActiveSet, SmoProgress
-from svmbench.solvers.smo.decomposition import Decomposition
+from svmbench._numerics.kernel_rows import BLOCK
+from svmbench._problem import Deadline, Floats, Hinges
+from svmbench.solvers.active_set.path_rounds import Terms, Workspace, improve
 
-_FEW = 0.05  # of the free terms; measured on grids of C
+_LONGEST_STEP = 8  # the factor on C beyond which a stop on the way saves time
+_ROUGH = 1e-2  # the gap at such a stop
+_FEW = 0.3  # of the free terms; measured on grids of C
+_PATIENCE = 2  # runs of rounds that may improve neither the objective nor the gap
+
+
+class Fit(NamedTuple):
+    """An α for each term. The primal point is `scale` times its ω and the intercept."""
+
+    alpha: Floats
+    intercept: float
+    scale: float
 
 
 class Path:
-    """β and its residuals r = u − Kβ, with the factor of the free terms, from one C to the next.
+    """Solves problems with Σβ = 0 on the rows of K, which is float64 and in row order."""
 
-    `dual` and `residual` must agree, and are changed in place. A term with low = high = 0 takes no
-    part, but its residual is kept up to date: u − r is a held-out row's score.
-    """
+    def __init__(self, K: Floats) -> None:
+        self._K, self._largest = K, float(K.diagonal().max())
+        self._workspace = Workspace.of(max_free=min(2 * len(K), max(len(K) // 2, BLOCK)))
 
-    def __init__(self, gram: Gram, dual: Dual, residual: Floats, cache_mb: float = 1024.0) -> None:
-        self.dual, self.residual, self._gram = dual, residual, gram
-        self._method = ActiveSet(np.random.default_rng(0), cache_mb)
+    def climb(
+        self, hinges: Hinges, Cs: Sequence[float], target: float, time_limit: float = math.inf
+    ) -> Iterator[Fit]:
+        """A fit with the costs multiplied by each C, in rising order. One that stalls or runs
+        out of time is returned as it stands."""
+        terms, reached = Terms.at_zero(hinges), 1.0
+        self._workspace.forget()
+        # At a C this small, a few pair updates are enough for each term.
+        easy = float(np.abs(terms.label).mean() / (hinges.cost.mean() * self._largest)) or math.inf
+        for C in Cs:
+            while easy < C:
+                _multiply_cost(terms, easy / reached)
+                self._optimise(terms, max(target, _ROUGH), Deadline(time_limit))
+                reached, easy = easy, _LONGEST_STEP * easy
+            _multiply_cost(terms, C / reached)
+            intercept, scale = self._optimise(terms, target, Deadline(time_limit))
+            reached, easy = C, _LONGEST_STEP * C
+            yield Fit(np.abs(terms.beta), intercept, scale)
 
-    def optimise(self, target: float, deadline: Deadline, zero_scale: float = 0.0) -> bool:
-        """True once the relative gap, going by the residuals, is within `target`."""
-        self._method.progress = SmoProgress()
-        decomposition = Decomposition(self.dual, self._method, target, deadline, zero_scale)
-        return decomposition.optimise(self._gram, self.residual)
+    def _optimise(self, terms: Terms, target: float, deadline: Deadline) -> tuple[float, float]:
+        spent, best_objective, best_gap, n_idle = 0.0, -math.inf, math.inf, 0
+        while True:
+            gap, intercept, scale, spent = improve(self._K, terms, self._workspace, target, spent)
+            if gap <= target or n_idle == _PATIENCE or deadline.passed:
+                return intercept, scale
+            objective = float(terms.beta @ (terms.label + terms.residual)) / 2
+            gained = objective > best_objective + 1e-14 * abs(objective) or gap < best_gap / 2
+            n_idle = 0 if gained else n_idle + 1
+            best_objective, best_gap = max(objective, best_objective), min(gap, best_gap)
 
-    def multiply_cost(self, factor: float) -> None:
-        """Multiply C by `factor`, for a problem with Σβ = 0.
 
-        Terms at the old C will mostly be at the new one, so β is scaled with it. But if they are
-        few, the margin is nearly hard and the other β will hardly change, so it stays as it is.
-        """
-        dual = self.dual
-        n_free = np.count_nonzero(dual.free)
-        dual.low, dual.high = factor * dual.low, factor * dual.high
-        if factor < 1 or np.count_nonzero(dual.beta) - n_free > _FEW * n_free:
-            dual.scale(factor)
-            self.residual[:] = dual.label - factor * (dual.label - self.residual)
+def _multiply_cost(terms: Terms, factor: float) -> None:
+    """Terms at the old C will mostly be at the new one, so β is scaled with it. But if they are
+    few, the margin is nearly hard and the other β will hardly change, so it stays as it is."""
+    _, label, beta, low, high, residual = terms
+    n_free = np.count_nonzero((low < beta) & (beta < high))
+    low *= factor
+    high *= factor
+    if np.count_nonzero(beta) - n_free > _FEW * n_free:
+        beta *= factor
+        residual[:] = label - factor * (label - residual)

@@ -20,6 +20,7 @@ from svmbench._cli.run import run
 from svmbench._cli.solve import solve
 from svmbench._cli.terminal import say
 from svmbench._cli.train import train
+from svmbench._cli.tune import tune
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -29,7 +30,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (run, solve, train, predict, check, certify, report):
+for command in (run, solve, train, tune, predict, check, certify, report):
     app.command()(command)
 app.command("list")(list_names)
 

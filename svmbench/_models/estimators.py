@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from svmbench._judge import Certificate
 from svmbench._models.fitting import Training, fit
-from svmbench._models.model import Model
+from svmbench._models.model import Model, one_against_rest
 from svmbench._models.model_file import read_model, write_model
 from svmbench._models.preprocessing import Preprocessing
 from svmbench._problem import (
@@ -245,9 +245,7 @@ class SVC(ClassifierMixin, _Estimator):  # type: ignore[misc]
             return values[:, 0]
         if self.decision_function_shape == "ovo":
             return values
-        # The summed values, squeezed into (−⅓, ⅓), settle ties and never outweigh a vote.
-        sums = self._model.per_class(values)
-        return np.asarray(self._model.votes(values) + sums / (3 * (np.abs(sums) + 1)))
+        return one_against_rest(self._model.votes(values), self._model.per_class(values))
 
     def predict(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)

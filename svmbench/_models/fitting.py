@@ -82,7 +82,7 @@ def fit(
     """
     machines = []
     for rows, problem in binary_problems(training):
-        solution, certificate = _solve_and_judge(problem, solver, settings)
+        solution, certificate = solve_and_judge(problem, solver, settings)
         if certificate.status in ("infeasible", "error"):
             raise InputError(f"there is no model, since {certificate.reason}")
         if as_expansion and problem.is_linear:
@@ -161,10 +161,10 @@ def join(training: Training, machines: list[Machine]) -> Model:
     )
 
 
-def _solve_and_judge(
-    problem: Problem, solver: Solver, settings: Settings
+def solve_and_judge(
+    problem: Problem, solver: Solver, settings: Settings, start: Solution | None = None
 ) -> tuple[Solution, Certificate]:
-    solution = solver.solve(problem, settings)
+    solution = solver.solve(problem, settings, start=start)
     if solution.alpha is None:  # it proves no lower bound, and names no support vectors
         solution = replace(
             solution, alpha=get_solver(DEFAULT_SOLVER).solve(problem, settings).alpha

@@ -157,6 +157,11 @@ class Model:
         return np.asarray((shares[first, second - 1] + shares[second, first]).T)
 
 
+def one_against_rest(votes: Floats, sums: Floats) -> Floats:
+    """The summed values, squeezed into (−⅓, ⅓), settle ties and never outweigh a vote."""
+    return np.asarray(votes + sums / (3 * (np.abs(sums) + 1)))
+
+
 def pairs_of(n_classes: int) -> tuple[Indices, Indices]:
     """The two classes of each machine: (0, 1), (0, 2), …, (1, 2), …"""
     first, second = np.triu_indices(n_classes, 1)

@@ -9,10 +9,8 @@ from scipy import sparse
 
 from svmbench import Gaussian, Polynomial, Problem, Settings, certify, get_solver
 from svmbench._duality import recover
-from svmbench._duality.signed_dual import Dual
 from svmbench._numerics import cholesky
-from svmbench._numerics.gram import HeldGram
-from svmbench._problem import Deadline, hinges_of
+from svmbench._problem import hinges_of
 from svmbench.datasets import load
 from svmbench.solvers.active_set.path import Path
 
@@ -120,19 +118,10 @@ def test_the_kernel_matrix_is_never_held():
 
 
 @pytest.mark.parametrize(("task", "data"), [("classification", "moons"), ("regression", "wave")])
-def test_a_path_solves_each_C_and_scores_the_held_out_rows(task, data):
+def test_a_path_solves_each_C(task, data):
     whole = generated(data, 700, task, C=0.1, kernel=Gaussian(0.6))
-    hinges, K = hinges_of(whole), whole.kernel.matrix(whole.X, whole.X)
-    training = np.arange(700) % 5 > 0
-    dual = Dual.start(whole, np.random.default_rng(0))
-    dual.low, dual.high = (bound * training[hinges.row] for bound in (dual.low, dual.high))
-    path, C = Path(HeldGram(K, hinges.row), dual, dual.label.copy()), 0.1
-    for factor in (1, 4, 4, 64, 64, 1 / 16):
-        path.multiply_cost(factor)
-        C *= factor
-        assert path.optimise(5e-7, Deadline(60))
-        fold = whole.replace(C=C, sample_weight=training)
-        answer = recover(fold, np.abs(dual.beta[training[hinges.row]]))
-        assert certify(fold, answer, 1e-6).status == "certified"
-        scores = K @ hinges.per_row(dual.beta)
-        np.testing.assert_allclose(dual.label - path.residual, scores[hinges.row], atol=1e-7)
+    fold = whole.replace(C=1, sample_weight=np.arange(700) % 5 > 0)
+    path, Cs = Path(whole.kernel.matrix(whole.X, whole.X)), [0.1, 0.4, 1.6, 100, 6000]
+    for C, fit in zip(Cs, path.climb(hinges_of(fold), Cs, 5e-7), strict=True):
+        problem = fold.replace(C=C)
+        assert certify(problem, recover(problem, fit.alpha), 1e-6).status == "certified"

@@ -24,7 +24,7 @@ _TERMS, _POINTS = 128, 512  # a tile of K that stays in the processor's cache
 _WIDE_TERMS = 512  # for a kernel that does not let us prepare its rows once
 _SLICE_BITS = 22  # two slices, and the 7 bits of _TERMS, fit in a float's 53
 _DISTANCE_BITS = 25  # likewise for ‖a − b‖² ≤ (2·2²⁵)²
-_LIBRARY_ERROR = 4  # in u: we trust NumPy's exp and power to two units in the last place
+LIBRARY_ERROR = 4  # in u: we trust NumPy's exp and power to two units in the last place
 _DENSE_FROM, _MOST_DENSE_ENTRIES = 0.01, 2**26  # where dense products are faster, and fit
 _PLAIN_SHARE = 0.1  # of tol: the forecast is about twice the doubt, and solvers leave 5% spare
 _LINEAR_REGIME = 1e-3  # exp turns an error δ below this into a relative error of about δ
@@ -43,16 +43,16 @@ def kernel_products(
     sizes = np.maximum(np.abs(coef), np.abs(dual_coef))
     reach = math.sqrt(max(kernel.diagonal(X).max(), 0.0) + UNDERFLOW)
     if not sizes.any():
-        yield _products(coefs, Expansion(coefs, sizes), reach)
+        yield products_of(coefs, Expansion(coefs, sizes), reach)
     elif is_plain(kernel, Gaussian):
         tiles = _GaussianTiles(kernel.kernel_gamma, X, coefs, sizes)
         if tiles.plain_error_forecast(problem) <= _PLAIN_SHARE * tol:
-            yield _products(coefs, tiles.plain(), reach)
-        yield _products(coefs, tiles.in_slices(), reach)
+            yield products_of(coefs, tiles.plain(), reach)
+        yield products_of(coefs, tiles.in_slices(), reach)
     elif isinstance(kernel, Stored):
-        yield _products(coefs, _stored(kernel.K, Stored.rows(X), coefs, sizes), reach)
+        yield products_of(coefs, _stored(kernel.K, Stored.rows(X), coefs, sizes), reach)
     else:
-        yield _products(coefs, _any_kernel(kernel, X, coefs, sizes), reach)
+        yield products_of(coefs, _any_kernel(kernel, X, coefs, sizes), reach)
 
 
 def is_plain(kernel: Kernel, kind: type[Kind]) -> TypeGuard[Kind]:
@@ -65,7 +65,12 @@ def value_error(kernel: Kernel) -> float:
     return 0.0 if isinstance(kernel, Stored) else ROUNDING
 
 
-def _products(coefs: Floats, expansion: Expansion, reach: float) -> Products:
+def exponent_error(row_length: int) -> float:
+    """As a multiple of g‖a‖² + g‖b‖²: from the product, the norms and the centring."""
+    return (3 * row_length + 12) * ROUNDING
+
+
+def products_of(coefs: Floats, expansion: Expansion, reach: float) -> Products:
     values, errors = expansion
     sizes = np.abs(coefs)
     # The last sum cancels as well, so it is taken exactly; its products and Kc are rounded once.
@@ -114,7 +119,7 @@ def _any_kernel(kernel: Kernel, X: Matrix, coefs: Floats, sizes: Floats) -> Expa
     # xᵀz may cancel, so its error is measured against ‖φ(x)‖‖φ(z)‖, not against K.
     assert isinstance(kernel, Polynomial)
     lengths = np.sqrt(kernel.diagonal(X) + UNDERFLOW)
-    share += (kernel.degree * (longest_row(X) + 2) + _LIBRARY_ERROR) * ROUNDING
+    share += (kernel.degree * (longest_row(X) + 2) + LIBRARY_ERROR) * ROUNDING
     return Expansion(values, share * float(sizes @ lengths) * lengths)
 
 
@@ -128,6 +133,7 @@ class _GaussianTiles:
         self._gamma, self._X, self._support = kernel_gamma, X, X[support]
         self._coefs, self._sizes = coefs[support], sizes[support]
         self._length = X.shape[1] if self._dense else longest_row(X)
+        self._exponent_error = exponent_error(self._length)
         # Far from the origin, ‖a‖² + ‖b‖² − 2aᵀb would cancel to noise.
         self._centre = self._support.T @ (self._sizes / self._sizes.sum())
         self._centred = [self._shifted(self._support[part]) for part in self._terms]
@@ -147,26 +153,21 @@ class _GaussianTiles:
 
     @property
     def _sum_error(self) -> float:
-        return (depth(len(self._sizes), _TERMS) + _LIBRARY_ERROR) * ROUNDING
-
-    @property
-    def _exponent_error(self) -> float:
-        """As a multiple of g‖a‖² + g‖b‖²: from the product, the norms and the centring."""
-        return (3 * self._length + 12) * ROUNDING
+        return (depth(len(self._sizes), _TERMS) + LIBRARY_ERROR) * ROUNDING
 
     def plain(self) -> Expansion:
         g, n = self._gamma, self._X.shape[0]
         norms = g * self._norms
         columns = np.vstack([self._coefs.T, self._sizes, self._sizes * norms])
         tiles = [
-            (_beside(2 * g * rows, -norms[part], -1.0), columns[:, part].copy())
+            (beside(2 * g * rows, -norms[part], -1.0), columns[:, part].copy())
             for rows, part in zip(self._centred, self._terms, strict=True)
         ]
         sums, spread = np.zeros((4, n)), np.empty(n)
         for points in parts(n, _POINTS):
             rows = self._shifted(self._X[points])
             spread[points] = g * squared_row_norms(rows)
-            right = _transposed(_beside(rows, 1.0, spread[points]))
+            right = transposed(beside(rows, 1.0, spread[points]))
             for left, weights in tiles:
                 exponents = to_dense(left @ right)
                 sums[:, points] += weights @ np.exp(exponents, out=exponents)
@@ -185,16 +186,16 @@ class _GaussianTiles:
         tiles = []
         for part in self._terms:
             coarse, rest, coarse_sq, rest_sq = self._sliced(self._support[part], grid)
-            exact = _beside(-2 * coarse, coarse_sq, 1.0)
-            small = _beside(-2 * coarse, -2 * rest, rest_sq, 1.0)
+            exact = beside(-2 * coarse, coarse_sq, 1.0)
+            small = beside(-2 * coarse, -2 * rest, rest_sq, 1.0)
             tiles.append((exact, small, columns[:, part].copy(), self._coefs[part].T.copy()))
 
         head, tail, magnitude = np.zeros((2, n)), np.zeros((2, n)), np.zeros(n)
         rounder = 1.5 * 2.0 ** (52 - _SLICE_BITS)  # adding it rounds to _SLICE_BITS places
         for points in blocks:
             coarse, rest, coarse_sq, rest_sq = self._sliced(self._X[points], grid)
-            exact_right = _transposed(_beside(coarse, 1.0, coarse_sq))
-            small_right = _transposed(_beside(rest, coarse + rest, 1.0, rest_sq))
+            exact_right = transposed(beside(coarse, 1.0, coarse_sq))
+            small_right = transposed(beside(rest, coarse + rest, 1.0, rest_sq))
             for exact, small, weights, whole in tiles:
                 K, spare = to_dense(exact @ exact_right), to_dense(small @ small_right)
                 K += spare
@@ -215,7 +216,7 @@ class _GaussianTiles:
         # The exponent x is rounded twice, and |x|·eˣ is under both 1/e and |x|·K.
         spread = 2 * g * (norms + self._norms.max())
         errors = 2 * ROUNDING * np.minimum(total / math.e, np.minimum(spread, 800) * magnitude)
-        errors += (_LIBRARY_ERROR * ROUNDING + worst) * magnitude
+        errors += (LIBRARY_ERROR * ROUNDING + worst) * magnitude
         errors += 6 * self._sum_error * slice_share * len(self._sizes) * self._sizes.max()
         return self._expansion((head + tail).T, errors, worst)
 
@@ -238,7 +239,7 @@ class _GaussianTiles:
         return coarse, rest, squared_row_norms(coarse), rest_sq
 
 
-def _beside(rows: Matrix, *others: Any) -> Matrix:
+def beside(rows: Matrix, *others: Any) -> Matrix:
     """Rows with more columns: each of `others` is a matrix, a column or a constant."""
     n = rows.shape[0]
     blocks = [np.full(n, other) if isinstance(other, float) else other for other in others]
@@ -248,5 +249,5 @@ def _beside(rows: Matrix, *others: Any) -> Matrix:
     return np.hstack([rows, *blocks])
 
 
-def _transposed(rows: Matrix) -> Matrix:
+def transposed(rows: Matrix) -> Matrix:
     return rows.T.tocsr() if sparse.issparse(rows) else rows.T

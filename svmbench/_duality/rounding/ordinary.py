@@ -23,28 +23,34 @@ def ordinary_sums(
 ) -> Iterator[Sums]:
     hinges = hinges_of(problem)
     dual_coef = hinges.coefficients(alpha)
-    total = float(alpha.sum())
-    # A cost and δ are rounded products, and regression rounds α⁺ − α⁻.
-    residue = abs(_sum(dual_coef) - hinges.balance)
-    infeasibility = residue + (_depth(hinges.n_rows) + 4) * ROUNDING * total
-    balance_error = 0.0
-    if hinges.balance:  # the problem summed the weights in an order that we do not know
-        balance = problem.nu * _sum(hinges.cost)
-        balance_error = abs(balance - hinges.balance) + _depth(len(hinges)) * ROUNDING * balance
-    largest_target = float(max(hinges.target.max(), -hinges.target.min()))
-    gain_error = _depth(len(hinges)) * ROUNDING * largest_target * total
-    gain = Ball(_sum(hinges.target * alpha), 0.0, gain_error)
-
     if problem.is_linear:
         attempts = linear_products(problem.X, solution, dual_coef)
     else:
         assert solution.coef is not None
         attempts = kernel_products(problem, solution.coef, dual_coef, tol)
     for products in attempts:
-        violations, errors = _violations(hinges, products, solution.intercept, largest_target)
-        loss = _loss(hinges, violations, errors, solution.intercept, balance_error)
-        step = infeasibility + balance_error
-        yield Sums(products, violations, errors, loss, gain, largest_target, step)
+        yield sums_of(hinges, alpha, solution.intercept, products, problem.nu)
+
+
+def sums_of(
+    hinges: Hinges, alpha: Floats, intercept: float, products: Products, nu: float = 0.0
+) -> Sums:
+    """α must lie in its box. Only one-class needs `nu`."""
+    total = float(alpha.sum())
+    # A cost and δ are rounded products, and regression rounds α⁺ − α⁻.
+    residue = abs(_sum(hinges.coefficients(alpha)) - hinges.balance)
+    infeasibility = residue + (_depth(hinges.n_rows) + 4) * ROUNDING * total
+    balance_error = 0.0
+    if hinges.balance:  # the problem summed the weights in an order that we do not know
+        balance = nu * _sum(hinges.cost)
+        balance_error = abs(balance - hinges.balance) + _depth(len(hinges)) * ROUNDING * balance
+    largest_target = float(max(hinges.target.max(), -hinges.target.min()))
+    gain_error = _depth(len(hinges)) * ROUNDING * largest_target * total
+    gain = Ball(_sum(hinges.target * alpha), 0.0, gain_error)
+    violations, errors = _violations(hinges, products, intercept, largest_target)
+    loss = _loss(hinges, violations, errors, intercept, balance_error)
+    step = infeasibility + balance_error
+    return Sums(products, violations, errors, loss, gain, largest_target, step)
 
 
 def _violations(

@@ -1,0 +1,282 @@
+"""From `tune`'s options to a search, and from its results to words, JSON and a figure."""
+
+import json
+import math
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import typer
+from rich import progress as bars
+from sklearn.metrics import get_scorer_names
+from sklearn.model_selection import KFold, StratifiedKFold
+
+from svmbench._cli.options import Options
+from svmbench._cli.terminal import console, printable, say
+from svmbench._cli.training import TrainingData
+from svmbench._models.estimators import SVC, SVR
+from svmbench._models.fitting import Training
+from svmbench._models.model import Model
+from svmbench._models.search.estimator import SVMSearchCV
+from svmbench._models.search.grid import USUAL_C, USUAL_GAMMA
+from svmbench._problem import Floats, Gaussian, InputError, Kernel, Polynomial, Settings
+
+_RMSE = "neg_root_mean_squared_error"
+_MOST_VALUES, _LARGEST_POWER = 200, 100
+
+
+class Axes(NamedTuple):
+    """The values to try. None keeps the one that the options give."""
+
+    C: list[float] | None
+    kernel_gamma: list[float] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The arrays have a row for each C and a column for each kernel."""
+
+    Cs: list[float]
+    kernels: list[Kernel]
+    metric: str
+    scores: Floats  # the mean of the folds'
+    deviations: Floats
+    gaps: Floats
+    certified: np.ndarray
+    best: tuple[int, int]
+    n_folds: int
+    tol: float
+    shortfall: str
+
+    @property
+    def gammas(self) -> list[float | None]:
+        return [getattr(kernel, "kernel_gamma", None) for kernel in self.kernels]
+
+    @property
+    def edges(self) -> list[tuple[str, float, bool]]:
+        """Each parameter whose best value is its least or its largest; and which of the two."""
+        tried: list[Sequence[float | None]] = [self.Cs, self.gammas]
+        axes = zip(("C", "kernel_gamma"), tried, self.best, strict=True)
+        return [
+            (name, values[place] or 0.0, place > 0)
+            for name, values, place in axes
+            if len(values) > 1 and place in (0, len(values) - 1)
+        ]
+
+
+def with_a_kernel(options: Options) -> Options:
+    if options.task == "one-class":
+        raise typer.TyperException("the one-class task has no labels to score by; use train")
+    if options.features == "landmarks":
+        raise typer.TyperException(
+            "held-out rows would be among the landmarks; tune a Gaussian kernel instead"
+        )
+    return options if options._kernel else replace(options, kernel="gaussian")
+
+
+def axes_of(options: Options, log2c: str | None, log2g: str | None) -> Axes:
+    cost, width = options._any("-C", "--lambda"), options._any("--sigma", "--kernel-gamma")
+    for fixed, flag, powers in (cost, "--log2c", log2c), (width, "--log2g", log2g):
+        if fixed and powers is not None:
+            raise typer.TyperException(f"{fixed} fixes what {flag} would search; give one of them")
+    has_width = options._kernel in ("gaussian", "polynomial")
+    if log2g is not None and not has_width:
+        raise typer.TyperException(f"the {options._kernel} kernel has no gamma; drop --log2g")
+    return Axes(
+        None if cost else _powers("--log2c", log2c, USUAL_C),
+        None if width or not has_width else _powers("--log2g", log2g, USUAL_GAMMA),
+    )
+
+
+def _powers(flag: str, text: str | None, usual: tuple[float, ...]) -> list[float]:
+    if text is None:
+        return list(usual)
+    try:
+        first, last, step = map(float, [*text.split(","), "2"][: max(3, text.count(",") + 1)])
+        count = math.floor(abs((last - first) / step) + 1e-9) + 1
+    except (ValueError, ArithmeticError):
+        raise typer.TyperException(
+            f"{flag} is {text!r}; give FROM,TO or FROM,TO,STEP, such as -5,15,2"
+        ) from None
+    if count > _MOST_VALUES or max(abs(first), abs(last)) > _LARGEST_POWER:
+        raise typer.TyperException(
+            f"{flag} is {text!r}; give at most {_MOST_VALUES} powers of 2, "
+            f"from -{_LARGEST_POWER} to {_LARGEST_POWER}"
+        )
+    return sorted(2 ** (first + k * math.copysign(step, last - first)) for k in range(count))
+
+
+def metric_of(options: Options, scoring: str | None) -> str:
+    if scoring is None:
+        return "rmse" if options.task == "regression" else "accuracy"
+    if scoring not in ("rmse", *get_scorer_names()):
+        raise typer.TyperException(
+            f"--scoring is {scoring!r}; give rmse or a scorer of scikit-learn's, such as "
+            "accuracy, balanced_accuracy, f1_macro, roc_auc or r2"
+        )
+    return scoring
+
+
+def search(
+    data: TrainingData, axes: Axes, metric: str, n_folds: int, settings: Settings, n_jobs: int
+) -> Grid:
+    training = data.training
+    Cs, kernels = axes.C or [training.C], [training.kernel]
+    if axes.kernel_gamma:
+        kernels = [_with_gamma(training.kernel, gamma) for gamma in axes.kernel_gamma]
+    common: dict[str, Any] = {"tol": settings.tol, "time_limit": settings.time_limit}
+    if training.task == "regression":
+        estimator: SVC | SVR = SVR(epsilon=training.epsilon, **common)
+    else:
+        estimator = SVC(class_weight=dict(enumerate(training.class_weight)), **common)
+    grid = {"C": Cs, "kernel": kernels}
+    scoring, cv = _RMSE if metric == "rmse" else metric, _folds(training, n_folds, settings.seed)
+    searcher = SVMSearchCV(estimator, grid, scoring=scoring, n_jobs=n_jobs, cv=cv)
+    with _progress() as on_progress:
+        try:
+            searcher._search(training.X, training.y, None, data.dataset.sample_weight, on_progress)
+        except (ValueError, AttributeError) as error:
+            if isinstance(error, InputError) or metric in ("accuracy", "rmse"):
+                raise
+            raise typer.TyperException(f"--scoring {metric} does not suit: {error}") from None
+
+    results, shape = searcher.cv_results_, (len(Cs), len(kernels))
+    # Rounding in the means must not decide a tie.
+    means = np.nan_to_num(results["mean_test_score"], nan=-np.inf)
+    is_best = np.isclose(means, means.max(), rtol=1e-12, atol=0)
+    return Grid(
+        Cs=Cs,
+        kernels=kernels,
+        metric=metric,
+        scores=results["mean_test_score"].reshape(shape) * (-1 if metric == "rmse" else 1),
+        deviations=results["std_test_score"].reshape(shape),
+        gaps=results["max_relative_gap"].reshape(shape),
+        certified=results["certified"].reshape(shape),
+        best=divmod(int(is_best.argmax()), len(kernels)),
+        n_folds=n_folds,
+        tol=settings.tol,
+        shortfall=searcher._shortfall,
+    )
+
+
+def _with_gamma(kernel: Kernel, gamma: float) -> Kernel:
+    if isinstance(kernel, Polynomial):
+        return replace(kernel, kernel_gamma=gamma)
+    return Gaussian(kernel_gamma=gamma)
+
+
+def _folds(training: Training, n_folds: int, seed: int) -> Any:
+    """Shuffled, since files are often in order, and with each class spread evenly."""
+    n_rows = training.X.shape[0]
+    if training.task == "regression":
+        if n_rows < n_folds:
+            raise typer.TyperException(f"{n_rows} rows cannot fill {n_folds} folds; lower --folds")
+        return KFold(n_folds, shuffle=True, random_state=seed)
+    assert training.y is not None
+    counts = np.bincount(training.y)
+    if counts.max() < n_folds:
+        raise typer.TyperException(f"no class has a row for each of {n_folds} folds; lower --folds")
+    if counts.min() < n_folds:
+        say(
+            f"warning: the class {training.classes[counts.argmin()]} has too few rows "
+            f"({counts.min()}) to be in each of the {n_folds} folds"
+        )
+    with warnings.catch_warnings(action="ignore"):  # the same, in scikit-learn's words
+        folds = StratifiedKFold(n_folds, shuffle=True, random_state=seed)
+        return list(folds.split(training.X, training.y))
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal's stderr, and elsewhere a line for each kernel."""
+    screen = console(stderr=True)
+    columns = bars.BarColumn(20), bars.MofNCompleteColumn(), "fits", bars.TimeElapsedColumn()
+    with bars.Progress(
+        *columns,
+        console=screen,
+        transient=True,
+        redirect_stdout=False,
+        disable=not screen.is_terminal,
+    ) as bar:
+        task = bar.add_task("", total=None)
+
+        def show(n_done: int, n_fits: int) -> None:
+            bar.update(task, completed=n_done, total=n_fits)
+            if bar.disable:
+                say(f"[{n_done}/{n_fits}] fits")
+
+        yield show
+
+
+def at_best(training: Training, grid: Grid) -> Training:
+    return replace(training, C=grid.Cs[grid.best[0]], kernel=grid.kernels[grid.best[1]])
+
+
+def warnings_about(grid: Grid) -> Iterator[str]:
+    for name, value, is_largest in grid.edges:
+        flag, power = "--log2c" if name == "C" else "--log2g", math.log2(value)
+        yield (
+            f"the best {name}, {value:g}, is the {'largest' if is_largest else 'least'} tried, on "
+            "the grid's edge, so a better one may lie beyond; "
+            f"try {flag}={power - 6:g},{power + 6:g}"
+        )
+
+
+def as_text(grid: Grid, model: Model | None) -> str:
+    C, kernel = grid.Cs[grid.best[0]], grid.kernels[grid.best[1]]
+    best, gamma = f"C = {C:g}", grid.gammas[grid.best[1]]
+    if gamma is not None:
+        best += f", kernel_gamma = {gamma:g}"
+    if isinstance(kernel, Gaussian):
+        best += f" (σ = {kernel.sigma:.3g})"
+    score, deviation = grid.scores[grid.best], grid.deviations[grid.best]
+    size = f"{len(grid.Cs)} of C" + f" × {len(grid.kernels)} of kernel_gamma" * (gamma is not None)
+    lines = [
+        ("status", grid.shortfall or "certified"),
+        ("grid", f"{size} × {grid.n_folds} folds; {kernel.name} kernel"),
+        ("relative gap", f"{grid.gaps.max():.1e} (target {grid.tol:g}), the largest of any fit"),
+        ("best", best),
+        (grid.metric, f"{score:.4g} on held-out rows (standard deviation {deviation:.2g})"),
+    ]
+    if model is not None:
+        support = f"{len(model.support):,} support vectors of {model.n_rows:,} rows"
+        lines.append(("model", f"{model.shortfall or 'certified'}; {support}"))
+    return "\n".join(printable(f"{name:<16} {value}") for name, value in lines)
+
+
+def as_json_object(grid: Grid, model: Model | None) -> str:
+    """Strict JSON: null stands for whatever does not apply or is not finite."""
+
+    def cell(i: int, j: int) -> dict[str, Any]:
+        numbers = {
+            "C": grid.Cs[i],
+            "kernel_gamma": grid.gammas[j],
+            "sigma": getattr(grid.kernels[j], "sigma", None),
+            "score": grid.scores[i, j],
+            "std": grid.deviations[i, j],
+            "relative_gap": grid.gaps[i, j],
+        }
+        finite = {k: v if v is not None and math.isfinite(v) else None for k, v in numbers.items()}
+        return finite | {"certified": bool(grid.certified[i, j])}
+
+    values = {
+        "best": cell(*grid.best),
+        "scoring": grid.metric,
+        "kernel": grid.kernels[0].name,
+        "folds": grid.n_folds,
+        "certified": not (grid.shortfall or (model and model.shortfall)),
+        "on_edge": [name for name, _, _ in grid.edges],
+        "grid": [cell(i, j) for i, j in np.ndindex(grid.scores.shape)],
+    }
+    return json.dumps(values, allow_nan=False)
+
+
+def draw(grid: Grid, name: str, path: Path) -> None:
+    from svmbench._report.figures.grid import plot_grid
+
+    title = f"{name}: {grid.metric} over {grid.n_folds} folds"
+    plot_grid(title, grid.Cs, grid.kernels, grid.scores, grid.certified, grid.best, path)

@@ -1,0 +1,1 @@
+"""A cross-validated grid: `folds` makes the fits, `scoring` grades them, `estimator` ranks them."""

@@ -1,0 +1,202 @@
+"""From a grid of an estimator's parameters, and some splits, to a table of scores."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.utils import _safe_indexing
+from sklearn.utils.class_weight import compute_class_weight
+from threadpoolctl import threadpool_limits
+
+from svmbench._models.fitting import Training
+from svmbench._models.model import one_against_rest
+from svmbench._models.search.folds import Fold, Outcome, Rows, cross_validate
+from svmbench._models.search.scoring import Scoring
+from svmbench._problem import Floats, Indices, InputError, Kernel, Precomputed, Stored
+from svmbench._problem.arrays import require_positive
+from svmbench._problem.gram_matrix import checked_gram_matrix
+from svmbench._registry import get_solver
+
+# Hsu, Chang and Lin, "A practical guide to support vector classification".
+USUAL_C = tuple(2.0**power for power in range(-5, 16, 2))
+USUAL_GAMMA = tuple(2.0**power for power in range(-15, 4, 2))
+
+
+class Data(NamedTuple):
+    """As the user gave it."""
+
+    X: Any
+    y: Any
+    sample_weight: Any
+
+
+class Table(NamedTuple):
+    """Each array has a row for each candidate, and a column for each split."""
+
+    scores: dict[str, Floats]
+    gaps: Floats
+    certified: NDArray[np.bool_]
+    seconds: Floats
+
+
+class _Line(NamedTuple):
+    """The candidates that differ only in C, on one split."""
+
+    candidates: list[int]
+    places: Indices  # of their C in `fold.Cs`
+    split: int
+    fold: Fold
+    break_ties: bool
+
+
+@dataclass(eq=False)
+class _Job:
+    rows: Rows
+    kernel: Kernel
+    lines: list[_Line] = field(default_factory=list)
+
+
+def evaluate(
+    estimator: Any,
+    candidates: Sequence[Mapping[str, Any]],
+    data: Data,
+    splits: Sequence[tuple[Indices, Indices]],
+    scoring: Scoring,
+    n_jobs: int | None,
+    memory_mb: float,
+    on_progress: Callable[[int, int], object],
+) -> Table:
+    """`on_progress` hears how many fits are done, and of how many."""
+    training = clone(estimator).set_params(**candidates[0])._training(*data)
+    y = training.classes[training.y] if len(training.classes) else training.y
+    n_workers = effective_n_jobs(n_jobs)
+    jobs = _divided(_jobs(estimator, candidates, data, splits), n_workers)
+    n_workers = min(n_workers, len(jobs))
+
+    shape, n_done = (len(candidates), len(splits)), 0
+    scores = {name: np.zeros(shape) for name in scoring.scorers}
+    table = Table(scores, np.zeros(shape), np.zeros(shape, bool), np.zeros(shape))
+    on_progress(0, math.prod(shape))
+    # The compiled loops and BLAS let go of Python's lock, and threads cost nothing to start.
+    parallel = Parallel(n_workers, prefer="threads", return_as="generator", batch_size=1)
+    with threadpool_limits(1):
+        calls = (
+            delayed(cross_validate)(
+                job.rows, job.kernel, [line.fold for line in job.lines], memory_mb / n_workers
+            )
+            for job in jobs
+        )
+        for job, outcomes in zip(jobs, parallel(calls), strict=True):
+            for line, outcome in zip(job.lines, outcomes, strict=True):
+                if line.break_ties and len(training.classes) > 2:
+                    outcome.votes = one_against_rest(outcome.votes, outcome.sums)
+                test = line.fold.held_out
+                weights = None if data.sample_weight is None else training.weights[test]
+                X = _safe_indexing(data.X, test)
+                _enter(
+                    table, line, outcome, scoring(outcome, training.classes, X, y[test], weights)
+                )
+                n_done += len(line.candidates)
+            on_progress(n_done, math.prod(shape))
+    return table
+
+
+def _enter(table: Table, line: _Line, outcome: Outcome, scores: dict[str, Floats]) -> None:
+    cells = line.candidates, line.split
+    for name, values in scores.items():
+        table.scores[name][cells] = values[line.places]
+    table.gaps[cells] = outcome.gaps[line.places]
+    table.certified[cells] = outcome.certified[line.places]
+    table.seconds[cells] = outcome.seconds[line.places]
+
+
+def _jobs(
+    estimator: Any,
+    candidates: Sequence[Mapping[str, Any]],
+    data: Data,
+    splits: Sequence[tuple[Indices, Indices]],
+) -> list[_Job]:
+    """One for each kernel. The narrowest take longest, and go first."""
+    jobs: list[_Job] = []
+    for others, members in _apart_from_cost(candidates):
+        model = clone(estimator).set_params(**others)
+        training, settings = model._training(*data), model._settings()
+        get_solver(model.solver)  # refuses an unknown one
+        costs = [_checked_cost(candidates[k].get("C", model.C)) for k in members]
+        Cs, places = np.unique(costs, return_inverse=True)
+        assert training.y is not None
+        rows, kernel = Rows(training.X, training.y, len(training.classes)), training.kernel
+        if isinstance(kernel, Precomputed):
+            kernel = Stored(checked_gram_matrix(rows.X))
+            rows = rows._replace(X=Stored.points(np.arange(len(rows.y))))
+
+        for split, (train, test) in enumerate(splits):
+            if isinstance(model.gamma, str) and not isinstance(kernel, Stored):
+                kernel = model._kernel(rows.X[train])  # "scale" goes by the training rows alone
+            weights = _weights(model, training, train, split)
+            fold = Fold(weights, test, Cs.tolist(), training.epsilon, model.solver, settings)
+            if not (job := next((job for job in jobs if job.kernel == kernel), None)):
+                jobs.append(job := _Job(rows, kernel))
+            break_ties = getattr(model, "break_ties", False)
+            job.lines.append(_Line(members, places, split, fold, break_ties))
+    return sorted(jobs, key=lambda job: -getattr(job.kernel, "kernel_gamma", 0.0))
+
+
+def _apart_from_cost(
+    candidates: Sequence[Mapping[str, Any]],
+) -> Iterator[tuple[dict[str, Any], list[int]]]:
+    """Each setting of the parameters other than C, and the candidates that have it."""
+    groups: dict[tuple[Any, ...], tuple[dict[str, Any], list[int]]] = {}
+    for k, candidate in enumerate(candidates):
+        others = {name: value for name, value in candidate.items() if name != "C"}
+        # A dict of class weights has no hash, and neither need a kernel.
+        key = tuple((n, v if isinstance(v, str | float) else id(v)) for n, v in others.items())
+        groups.setdefault(key, (others, []))[1].append(k)
+    yield from groups.values()
+
+
+def _checked_cost(C: Any) -> float:
+    require_positive(C, "C", allow_inf=True)
+    if not 1e-100 <= C <= 1e100:
+        raise InputError(f"the grid has C = {C:g}; a search takes 1e-100 to 1e100")
+    return float(C)
+
+
+def _weights(model: Any, training: Training, train: Indices, split: int) -> Floats:
+    """Each row's factor on C, as if the estimator had been given the training rows alone."""
+    weights = np.bincount(train, minlength=len(training.weights)) * training.weights
+    if weights.min() < 0:
+        raise InputError(f"sample_weight holds {training.weights.min():g}; give weights from 0 up")
+    if training.task == "regression":
+        if not weights.any():
+            raise InputError(f"split {split} has no training row of any weight; use other splits")
+        return weights
+    assert training.y is not None
+    factors = training.class_weight.copy()
+    if model.class_weight == "balanced":
+        present = np.unique(training.y[train])
+        factors[present] = compute_class_weight("balanced", classes=present, y=training.y[train])
+    if not (factors >= 0).all() or not np.isfinite(factors).all():
+        raise InputError(f"class_weight is {model.class_weight}; give finite weights from 0 up")
+    weights *= factors[training.y]
+    if len(np.unique(training.y[weights > 0])) < 2:
+        raise InputError(
+            f"split {split} trains on fewer than two classes; "
+            "use stratified folds, and at least two rows of each class"
+        )
+    return weights
+
+
+def _divided(jobs: list[_Job], n_workers: int) -> list[_Job]:
+    """With fewer kernels than workers, each worker computes K for some of the folds."""
+    n_parts = math.ceil(n_workers / len(jobs))
+    return [
+        _Job(job.rows, job.kernel, job.lines[part::n_parts])
+        for job in jobs
+        for part in range(min(n_parts, len(job.lines)))
+    ]

@@ -1,0 +1,63 @@
+"""The gaps from one shared K are the judge's own, and K is as near to the truth as it says."""
+
+from decimal import Decimal, localcontext
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from svmbench import Gaussian, Polynomial, Problem, Settings, Solution, get_solver
+from svmbench._duality import measure
+from svmbench._duality.shared_kernel import Answer, shared_kernel
+from svmbench._problem import Linear, hinges_of
+from svmbench._problem.problem import alpha_per_row, alpha_per_term
+
+RNG = np.random.default_rng(0)
+X, NOISE = RNG.normal(size=(90, 3)), RNG.normal(size=90)
+
+
+@pytest.mark.parametrize("kernel", [Gaussian(1.5), Polynomial(2, 0.5, 1.0), Linear()])
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_a_gap_is_the_judges_or_a_little_wider(kernel, task):
+    rows, y = np.arange(10, 90), X[:, 0] + NOISE if task == "regression" else X[:, 1] < NOISE
+    problem = Problem(X[rows], y[rows], 7, kernel=kernel, task=task, sample_weight=rows % 3)
+    hinges, best = hinges_of(problem), get_solver("active-set").solve(problem, Settings(1e-9))
+    alpha = alpha_per_term(problem, best.alpha)
+    answers = [
+        Answer(hinges, share * alpha, best.intercept + shift, scale)
+        for share, shift, scale in [(1, 0, 1), (0.9, 0, 1), (1, 0.01, 1), (1, 0, 1.001)]
+    ]
+    measured = list(shared_kernel(kernel, X).measure(rows, answers))
+    for (_, alpha, intercept, scale), (gap, values) in zip(answers, measured, strict=True):
+        coef = scale * hinges.coefficients(alpha)
+        omega = {"weights": problem.X.T @ coef} if problem.is_linear else {"coef": coef}
+        solution = Solution(
+            **omega, intercept=scale * intercept, alpha=alpha_per_row(problem, alpha)
+        )
+        assert -1e-10 < gap - measure(problem, solution, tol=1e-14).gap < 1e-8
+        np.testing.assert_allclose(values, kernel.matrix(X, X[rows]) @ coef + scale * intercept)
+    assert measured[0].gap < 1e-7 < min(each.gap for each in measured[1:])
+
+
+def test_an_alpha_off_the_equality_or_the_box_proves_nothing():
+    problem = Problem(X, NOISE > 1, 0.01, kernel=Gaussian(1.0))
+    hinges, best = hinges_of(problem), get_solver("smo").solve(problem)
+    answers = [Answer(hinges, np.full(90, size), best.intercept, 1.0) for size in (0.005, 0.02)]
+    gaps = [each.gap for each in shared_kernel(problem.kernel, X).measure(np.arange(90), answers)]
+    assert min(gaps) > 0.01
+
+
+@pytest.mark.parametrize("width", [3, 40])
+@pytest.mark.parametrize(("gamma", "offset"), [(1e-4, 0), (0.3, 100), (50, 0)])
+def test_each_gaussian_value_is_within_its_doubt(gamma, offset, width):
+    rows = np.hstack([X[:15] + offset, np.zeros((15, width - 3))])
+    rows[1] = rows[0] + 1e-3
+    K, _, doubts = shared_kernel(Gaussian(kernel_gamma=gamma), sparse.csr_array(rows))
+    with localcontext(prec=50):
+        for i, j in np.ndindex(K.shape):
+            distance = sum(
+                (Decimal(a) - Decimal(b)) ** 2 for a, b in zip(*rows[[i, j]], strict=True)
+            )
+            assert (
+                abs(Decimal(K[i, j]) - (-Decimal(gamma) * distance).exp()) <= doubts[i] + doubts[j]
+            )
