@@ -1,9 +1,12 @@
-"""Fitting and predicting, against scikit-learn's SVC at its own tolerance with a 1 GiB cache.
+"""Fitting, predicting and searching, against scikit-learn's SVC with a 1 GiB cache.
 
     python benches/models.py [WORD...]     # only the rows whose names hold every word
 
 One thread. Ours is certified to 1e-4, and its time includes the judging. The two sides take
 turns, and each keeps its best processor time, after one run that is not timed.
+
+The "grid" rows are LIBSVM's usual grid, five folds and the refit. GridSearchCV takes minutes, so it
+runs once. The "jobs" rows set our two jobs against our one, by the wall clock, on an idle machine.
 """
 
 import os
@@ -16,12 +19,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import svm
-from sklearn.datasets import load_digits, load_svmlight_file
+from sklearn.datasets import load_digits, load_svmlight_file, make_moons
+from sklearn.model_selection import GridSearchCV
+from sklearn.preprocessing import minmax_scale
 from threadpoolctl import threadpool_limits
 
-from svmbench import SVC
+from svmbench import SVC, SVMSearchCV
 
 REPEATS = 7
+GRID = {"C": 2.0 ** np.arange(-5, 16, 2), "gamma": 2.0 ** np.arange(-15, 4, 2)}
+GRID_ROWS = 3000
+DATA = Path(os.environ.get("SVMBENCH_DATA", "."))
 
 
 class Work(NamedTuple):
@@ -40,9 +48,8 @@ class Result(NamedTuple):
 @cache
 def satimage() -> Work:
     """The LIBSVM collection's scaled files, from $SVMBENCH_DATA. Dense rows suit both sides."""
-    folder = Path(os.environ.get("SVMBENCH_DATA", "."))
-    X, y = load_svmlight_file(folder / "satimage.scale")
-    T, _ = load_svmlight_file(folder / "satimage.scale.t")
+    X, y = load_svmlight_file(DATA / "satimage.scale")
+    T, _ = load_svmlight_file(DATA / "satimage.scale.t")
     return Work(X.toarray(), y, T.toarray(), {"C": 16, "gamma": 1})
 
 
@@ -52,12 +59,36 @@ def digits() -> Work:
     return Work(X, y, X, {})
 
 
-def best_times(*calls: Callable[[], object], repeats: int = REPEATS) -> list[float]:
+def moons() -> tuple[np.ndarray, np.ndarray]:
+    return make_moons(GRID_ROWS, noise=0.3, random_state=0)
+
+
+def spambase() -> tuple[np.ndarray, np.ndarray]:
+    with (DATA / "tables" / "spambase.data").open(encoding="ascii") as file:
+        table = np.loadtxt(file, delimiter=",")
+    return scaled_subset(table[:, :-1], table[:, -1])
+
+
+def ijcnn1() -> tuple[np.ndarray, np.ndarray]:
+    X, y = load_svmlight_file(DATA / "ijcnn1.bz2")
+    return scaled_subset(X.toarray(), y)
+
+
+def scaled_subset(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    chosen = np.random.default_rng(0).permutation(len(y))[:GRID_ROWS]
+    return minmax_scale(X[chosen]), y[chosen]
+
+
+def best_times(
+    *calls: Callable[[], object],
+    repeats: int = REPEATS,
+    clock: Callable[[], float] = time.process_time,
+) -> list[float]:
     times = np.empty((1 + repeats, len(calls)))
     for turn, side in np.ndindex(times.shape):
-        started = time.process_time()
+        started = clock()
         calls[side]()
-        times[turn, side] = time.process_time() - started
+        times[turn, side] = clock() - started
     return times[1:].min(axis=0).tolist()
 
 
@@ -82,10 +113,39 @@ def predicting(load: Callable[[], Work]) -> Result:
     return Result(*times, f"{same:,} of {len(work.T):,} predictions agree")
 
 
+def searching(load: Callable[[], tuple[np.ndarray, np.ndarray]]) -> Result:
+    X, y = load()
+    ours, theirs = SVMSearchCV(SVC(tol=1e-4), GRID), GridSearchCV(svm.SVC(cache_size=1024), GRID)
+    (our_time,) = best_times(partial(ours.fit, X, y), repeats=3)
+    started = time.process_time()
+    theirs.fit(X, y)
+    their_time = time.process_time() - started
+    a, b = (search.cv_results_["mean_test_score"] for search in (ours, theirs))
+    apart = np.rint(np.abs(a - b) * len(y))
+    return Result(
+        our_time,
+        their_time,
+        f"{ours.cv_results_['certified'].sum()} of {len(a)} cells certified; "
+        f"{np.sum(apart == 0)} scores agree, and none is over {apart.max():.0f} rows apart",
+    )
+
+
+def sharing(load: Callable[[], tuple[np.ndarray, np.ndarray]]) -> Result:
+    X, y = load()
+    two, one = (SVMSearchCV(SVC(tol=1e-4), GRID, n_jobs=n_jobs) for n_jobs in (2, 1))
+    calls = (partial(search.fit, X, y) for search in (two, one))
+    times = best_times(*calls, repeats=3, clock=time.perf_counter)
+    same = np.sum(two.cv_results_["mean_test_score"] == one.cv_results_["mean_test_score"])
+    return Result(*times, f"against our one job; {same} scores agree")
+
+
 def rows() -> Iterator[tuple[str, Callable[[], Result]]]:
     for verb, race in (("fit", fitting), ("predict", predicting)):
         for load in (satimage, digits):
             yield f"{verb} {load.__name__}", partial(race, load)
+    for verb, search in (("grid", searching), ("two jobs", sharing)):
+        for data in (moons, spambase, ijcnn1):
+            yield f"{verb} {data.__name__}", partial(search, data)
 
 
 def main(words: list[str]) -> None:
@@ -97,7 +157,9 @@ def main(words: list[str]) -> None:
             with threadpool_limits(1):
                 ours, theirs, check = race()
         except FileNotFoundError as error:
-            print(f"{name:<24}skipped: put {Path(error.filename).name} in $SVMBENCH_DATA")
+            print(
+                f"{name:<24}skipped: put {os.path.relpath(error.filename, DATA)} in $SVMBENCH_DATA"
+            )
             continue
         print(
             f"{name:<24}{ours:>8.4f} s{theirs:>12.4f} s{theirs / ours:>9.1f}×   {check}", flush=True
