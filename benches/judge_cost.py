@@ -7,6 +7,7 @@ Both judge the same answers, turn by turn, and each keeps its quickest time.
 """
 
 import argparse
+import dataclasses
 import pickle
 import subprocess
 import sys
@@ -54,7 +55,7 @@ def cases():
         yield f"Gaussian {n} × {d}{', sparse' if density else ''}", arguments, "smo", 1e-6
     for d, width in ((4, 0.1), (20, 0.002), (20, 0.1)):
         arguments = {
-            **classes(2500, d, noise=2),
+            **classes(1500, d, noise=2),
             "C": 32768,
             "kernel": Gaussian(kernel_gamma=width),
         }
@@ -69,7 +70,7 @@ def solved(path):
         answer = get_solver(solver).solve(Problem(**arguments), Settings(tol=tol))
         vectors = {key: getattr(answer, key) for key in ("weights", "coef", "intercept", "alpha")}
         kernel = arguments.get("kernel")
-        kernel = kernel and (type(kernel).__name__, vars(kernel))
+        kernel = kernel and (type(kernel).__name__, dataclasses.asdict(kernel))
         stored.append((name, {**arguments, "kernel": kernel}, vectors, tol))
     path.write_bytes(pickle.dumps(stored))
 

@@ -98,11 +98,11 @@ def test_alpha_is_held_under_the_exact_cost():
         )
 
 
-@pytest.mark.parametrize("density", [1, 0.005])
+@pytest.mark.parametrize(("d", "density"), [(5, 1), (1200, 1), (400, 0.005)])
 @pytest.mark.parametrize("kernel", [None, Gaussian(kernel_gamma=0.3), Polynomial(2)])
-def test_sums_over_many_blocks_agree_within_their_errors(kernel, density):
+def test_sums_over_many_blocks_agree_within_their_errors(kernel, d, density):
     rng = np.random.default_rng(0)
-    n, d = (600 if kernel else 70_000), (5 if density == 1 else 400)
+    n = 300 if d > 1000 else 600 if kernel else 70_000
     X = sparse.random_array((n, d), density=density, rng=rng, format="csr")
     problem = Problem(X.toarray() if density == 1 else X, np.arange(n) % 2, 1e4, kernel=kernel)
     alpha = repair(hinges_of(problem), rng.uniform(0, 1e4, n) * (rng.random(n) < 0.5))
@@ -137,12 +137,16 @@ def test_a_subclass_is_judged_by_its_own_values(tol):
 
 
 @pytest.mark.parametrize(
-    ("n", "kernel", "C", "tol"),
-    [(20_000, None, 1, 1e-9), (600, Gaussian(kernel_gamma=0.1), 32768, 1e-6)],
+    ("n", "d", "kernel", "C", "tol"),
+    [
+        (20_000, 4, None, 1, 1e-9),
+        (200, 5000, None, 1, 1e-9),
+        (600, 4, Gaussian(kernel_gamma=0.1), 32768, 1e-6),
+    ],
 )
-def test_ordinary_problems_need_no_more_than_float64(n, kernel, C, tol, monkeypatch):
+def test_ordinary_problems_need_no_more_than_float64(n, d, kernel, C, tol, monkeypatch):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(n, 4))
+    X = rng.normal(size=(n, d))
     problem = Problem(X, X[:, 0] + rng.normal(size=n) > 0, C, kernel=kernel)
     answer = get_solver("interior-point").solve(problem, Settings(tol=tol))
     monkeypatch.setattr(rounding, "precise_sums", None)

@@ -17,7 +17,7 @@ from svmbench import Gaussian, Polynomial, Problem, Settings, Solution, certify,
 
 from .rational import Rational
 
-SOLVERS = ("smo", "interior-point", "active-set")
+SOLVERS = ("smo", "interior-point", "active-set", "primal-newton")
 TIME_LIMIT = 0.05  # an answer that is cut short must be judged truly too
 ORACLE_ERROR = Fraction(1, 10**45)
 

@@ -11,7 +11,7 @@ from svmbench._numerics.balls import ROUNDING, UNDERFLOW, Ball, longest_row
 from svmbench._problem import Floats, Matrix, Solution
 
 _BLOCK_ENTRIES = 2**16  # dense rows that stay in the processor's cache while we read them thrice
-_BLOCK_ROWS = 4096
+_BLOCK_ROWS, _BLOCK_COLUMNS = 4096, 512
 _SPARSE_BLOCK_ROWS = 32768  # longer, since a block of sparse rows is dear to set up
 
 
@@ -27,7 +27,7 @@ def _by_lengths(X: Matrix, weights: Floats, dual_coef: Floats) -> Products:
     blocks, roundings = _blocks(X)
     scores, lengths, dual_weights = np.empty(n), np.empty(n), np.zeros(d)
     for rows, block in blocks:
-        scores[rows] = block @ weights
+        scores[rows] = _scores(block, weights)
         dual_weights += block.T @ dual_coef[rows]
         lengths[rows] = _squared_lengths(block)
     lengths += UNDERFLOW
@@ -38,7 +38,7 @@ def _by_lengths(X: Matrix, weights: Floats, dual_coef: Floats) -> Products:
     mismatch_sq, reach = float(mismatch @ mismatch), float(lengths.max())
     drift = roundings * ROUNDING * float(np.abs(dual_coef) @ lengths)  # of v, in length
     dual_error = drift * (2 * math.sqrt(dual_norm_sq) + drift) + d * ROUNDING * dual_norm_sq
-    error_per_length = longest_row(X) * ROUNDING * math.sqrt(norm_sq)
+    error_per_length = _score_depth(X) * ROUNDING * math.sqrt(norm_sq)
     dual_reach = reach * (math.sqrt(mismatch_sq) + drift + error_per_length)
     return Products(
         scores=scores,
@@ -59,14 +59,26 @@ def _by_entries(X: Matrix, solution: Solution, dual_coef: Floats) -> Products:
         assert solution.coef is not None
         weights, errors = _combination(X, sizes, solution.coef)
     return Products(
-        scores=X @ weights,
-        score_errors=sizes @ (longest_row(X) * ROUNDING * np.abs(weights) + errors),
+        scores=_scores(X, weights),
+        score_errors=sizes @ (_score_depth(X) * ROUNDING * np.abs(weights) + errors),
         norm_sq=_norm_sq(weights, errors),
         dual_norm_sq=_norm_sq(dual_weights, dual_errors),
         mismatch_sq=float(np.square(weights - dual_weights).sum()),
         dual_reach=float((sizes @ (np.abs(dual_weights) + dual_errors)).max()),
         reach=float((sizes @ np.ones(X.shape[1])).max()),
     )
+
+
+def _scores(X: Matrix, weights: Floats) -> Floats:
+    """Xω. Long dense rows are summed in parts, which keeps `_score_depth` small."""
+    if sparse.issparse(X) or len(weights) <= _BLOCK_COLUMNS:
+        return np.asarray(X @ weights)
+    sums = [X[:, part] @ weights[part] for part in parts(len(weights), _BLOCK_COLUMNS)]
+    return np.asarray(np.sum(sums, axis=0))
+
+
+def _score_depth(X: Matrix) -> int:
+    return longest_row(X) if sparse.issparse(X) else depth(X.shape[1], _BLOCK_COLUMNS)
 
 
 def _combination(X: Matrix, sizes: Matrix, coef: Floats) -> tuple[Floats, Floats]:
@@ -90,7 +102,7 @@ def _blocks(X: Matrix) -> tuple[list[tuple[slice, Matrix]], int]:
     if sparse.issparse(X):
         size = _SPARSE_BLOCK_ROWS
     else:
-        size = min(max(_BLOCK_ENTRIES // d, 32), _BLOCK_ROWS)
+        size = min(max(_BLOCK_ENTRIES // d, 128), _BLOCK_ROWS)
     if n < 2 * size:
         return [(slice(None), X)], n + 1
     return [(rows, _view(X, rows)) for rows in parts(n, size)], depth(n, size) + 1
