@@ -14,6 +14,7 @@ from svmbench._duality.signed_dual import Dual
 from svmbench._duality.stopping import Candidate, Omega, StoppingRule
 from svmbench._numerics.gram import Gram, grams_of
 from svmbench._problem import Floats, Indices, Problem, Settings, Solution, hinges_of
+from svmbench.solvers.smo import row_by_row
 from svmbench.solvers.smo.decomposition import Decomposition, Method
 from svmbench.solvers.smo.warm_start import scale_back
 
@@ -33,6 +34,12 @@ def solve_by_decomposition(
         method = new_method(rng)
         if start is not None:
             _resume(dual, residuals, method, stopping)
+        elif row_by_row.suits(problem, settings):
+            after_round = partial(_after_round, dual, stopping)
+            row_by_row.head_start(
+                problem, dual, residuals.values, 0.9 * stopping.target, after_round
+            )
+            residuals.refine()
         _optimise(dual, residuals, method, stopping)
     if stopping.deadline.passed:  # the last residuals, and so the last gap, went unchecked
         return replace(stopping.solution(), claim="time_limit")

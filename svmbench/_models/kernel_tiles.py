@@ -67,7 +67,7 @@ class GaussianTiles:
         The exponent is out by at most (d + 5)·u·2(‖a‖² + ‖b‖²). Where ‖a‖² is over 4‖b‖² + 4,
         K is under exp(−‖a‖²/4) and falls faster than that error grows. So this holds for any a.
         """
-        exponent = (self._right.shape[1] + 3) * 2 * (5 * self._largest + 4)
+        exponent: float = (self._right.shape[1] + 3) * 2 * (5 * self._largest + 4)
         return float(np.finfo(np.float32).eps) * (exponent + _VECTORS)
 
     def _scaled(self, rows: Matrix) -> tuple[Floats, Floats]:

@@ -76,7 +76,8 @@ class Model:
             return np.where(self.decision_values(X)[:, 0] >= 0, 1, -1)
         step = max(1, _VALUES_AT_ONCE // len(self.intercept))
         batches = (X[start : start + step] for start in range(0, X.shape[0], step))
-        return self.classes[np.concatenate([self._winners(batch) for batch in batches])]
+        winners: Indices = np.concatenate([self._winners(batch) for batch in batches])
+        return self.classes[winners]
 
     def votes(self, values: Floats) -> Floats:
         """How many of its pairs each class wins."""

@@ -30,9 +30,14 @@ _WORTH_A_THREAD = 100_000  # kernel values
 
 
 def suits_float32(problem: Problem) -> bool:
-    """Whether seven digits of K leave the residuals good enough to steer by, and save any time."""
+    """Whether float32 is accurate enough, and saves any time."""
+    return problem.n_samples > BLOCK and float32_is_accurate(problem)
+
+
+def float32_is_accurate(problem: Problem) -> bool:
+    """Whether seven digits of K leave the residuals good enough to steer by."""
     kernel, largest = problem.kernel, float(problem.kernel.diagonal(problem.X).max())
-    if problem.n_samples <= BLOCK or not 1e-12 < largest < 1e12:
+    if not 1e-12 < largest < 1e12:
         return False
     error = 1e-7 * largest * float(hinges_of(problem).cost.max())
     if isinstance(kernel, Gaussian):  # its exponent is a difference of numbers of this size
