@@ -12,15 +12,13 @@ Eliminating Δc leaves d + 1 unknowns; eliminating Δω leaves n + 1.
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy import sparse
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from svmbench._duality.stopping import Omega
-from svmbench._numerics.jit import compiled
-from svmbench._numerics.rows import Rows, rows_of
+from svmbench._numerics.normal_equations import Cholesky, add_outer_products
+from svmbench._numerics.rows import rows_of
 from svmbench._problem import Floats, Problem, clock
 
-_BLOCK_ENTRIES = 2**15  # a block of scaled rows that stays in the processor's cache
 _TRIAL_SIZE = 800
 
 
@@ -83,15 +81,11 @@ class FeatureSystem:
         return float(np.square(self._transposed @ coef).sum())
 
     def factor(self, weight: Floats) -> None:
-        X, d = self._X, self._X.shape[1]
+        n, d = self._X.shape
         normal = np.zeros((d + 1, d + 1))
-        if sparse.issparse(X):
-            _add_sparse_rows(rows_of(X), weight, normal)
-        else:
-            _add_dense_rows(X, weight, normal)
-        normal[d, d] = weight.sum()
+        add_outer_products(rows_of(self._X), np.arange(n), weight, normal)
         normal.ravel()[: d * (d + 2) : d + 2] += 1.0
-        self._cholesky = _Cholesky(normal)
+        self._cholesky = Cholesky(normal)
 
     def solve(self, pull: Floats, coef: Floats, direction: Floats, balance: float) -> Step:
         total = coef + pull
@@ -122,7 +116,7 @@ class GramSystem:
         scaled = self._gram * self._root
         scaled *= self._root[:, None]
         scaled.ravel()[:: len(scaled) + 1] += 1.0
-        self._cholesky = _Cholesky(scaled)
+        self._cholesky = Cholesky(scaled)
         self._per_intercept = self._root * self._cholesky.solve(self._root)
 
     def solve(self, pull: Floats, coef: Floats, direction: Floats, balance: float) -> Step:
@@ -131,54 +125,3 @@ class GramSystem:
         intercept = (change.sum() + direction.sum() - balance) / self._per_intercept.sum()
         change -= intercept * self._per_intercept
         return Step(change, intercept, (pull - change) / self._root**2)
-
-
-class _Cholesky:
-    """The factor of a symmetric matrix, given by its lower triangle."""
-
-    def __init__(self, matrix: Floats) -> None:
-        # Near the optimum D is so large that I rounds away, and dependent columns then make
-        # the matrix singular. A nudge in the diagonal's last digits restores it.
-        diagonal = matrix.diagonal().copy()
-        for nudge in (0.0, 1e-15, 1e-14, 1e-13, 1e-11, 1e-8):
-            np.fill_diagonal(matrix, diagonal * (1 + nudge))
-            self._factor, failed = lapack.dpotrf(matrix.T, clean=False)
-            if not failed:
-                return
-        raise np.linalg.LinAlgError("the Newton system is singular to rounding")
-
-    def solve(self, right_side: Floats) -> Floats:
-        return np.asarray(lapack.dpotrs(self._factor, right_side)[0])
-
-
-def _add_dense_rows(X: Floats, weight: Floats, normal: Floats) -> None:
-    """Add D·[x, 1][x, 1]ᵀ for every row to the lower triangle."""
-    n, d = X.shape
-    rows = max(256, _BLOCK_ENTRIES // d)
-    for start in range(0, n, rows):
-        block = _scaled_rows(X[start : start + rows], weight[start : start + rows])
-        blas.dsyrk(1.0, block.T, beta=1.0, c=normal.T, overwrite_c=True)
-
-
-@compiled
-def _scaled_rows(X: Floats, weight: Floats) -> Floats:
-    n, d = X.shape
-    block = np.empty((n, d + 1))
-    for i in range(n):
-        root = np.sqrt(weight[i])
-        for j in range(d):
-            block[i, j] = root * X[i, j]
-        block[i, d] = root
-    return block
-
-
-@compiled
-def _add_sparse_rows(rows: Rows, weight: Floats, normal: Floats) -> None:
-    values, columns, starts = rows
-    for i in range(len(weight)):
-        first, end = np.uint64(starts[i]), np.uint64(starts[i + 1])
-        for a in range(first, end):
-            scaled, column = weight[i] * values[a], columns[a]
-            normal[-1, column] += scaled
-            for b in range(first, a + np.uint64(1)):
-                normal[column, columns[b]] += scaled * values[b]

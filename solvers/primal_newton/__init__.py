@@ -48,7 +48,7 @@ INFO = SolverInfo(
 )
 
 _PATIENCE = 4  # looks at the true gap that may show no progress
-_ROUNDS_A_LOOK = 12
+_ROUNDS_A_LOOK = 12  # at most; the rounds' own estimate of the gap usually ends them sooner
 
 
 @on_centred_features

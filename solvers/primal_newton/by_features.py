@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from svmbench._numerics.jit import compiled
+from svmbench._numerics.jit import compiled, inlined
 from svmbench._numerics.normal_equations import Cholesky, add_outer_products
 from svmbench._numerics.rows import Rows, add_row, dot_row, entry, span
 from svmbench._problem import Floats, Indices
 from svmbench.solvers.primal_newton.space import NewtonSystem
 
 _MEMORY = 0.3  # it saves up to a third of the steps on sparse data with rare features
+_DIAGONAL_SHARE = 0.01
 
 
 class Hessian:
@@ -48,43 +49,23 @@ class Hessian:
 
 @compiled
 def conjugate_gradients(
-    rows: Rows,
-    row: Indices,
-    weight: Floats,
-    gradient: Floats,
-    imbalance: float,
-    limit: int,
-    nash: float,
-    mix: float,
+    rows: Rows, row: Indices, weight: Floats, right_side: Floats, limit: int, inexact: float
 ) -> tuple[Floats, int]:
-    d = len(gradient)
-    step, residual, search, image = (
-        np.zeros(d + 1),
-        np.empty(d + 1),
-        np.empty(d + 1),
-        np.empty(d + 1),
-    )
-    scale = np.zeros(d + 1)
-    for a in range(len(row)):
-        for at in span(rows, row[a]):
-            column, value = entry(rows, row[a], at)
-            scale[column] += weight[a] * value * value
-    for j in range(d):
-        scale[j], residual[j] = 1 / (1 + mix * scale[j]), -gradient[j]
-    scale[d], residual[d] = 1 / (mix * weight.sum()), -imbalance
-    size, gain = 0.0, 0.0
-    for j in range(d + 1):
-        search[j] = image[j] = scale[j] * residual[j]
-        size += search[j] * residual[j]
+    """The step, with Δγ last, and the iterations that it took.
 
+    It ends when an iteration gains under `inexact` times the mean of those so far (Nash, "A survey
+    of truncated-Newton methods", 2000).
+    """
+    d, scale = len(right_side) - 1, _preconditioner(rows, row, weight, len(right_side))
+    step, residual, search = np.zeros(d + 1), right_side.copy(), scale * right_side
+    image, size, gain = search.copy(), _dot(search, residual), 0.0
     for iteration in range(1, limit + 1):
-        image[d], curvature = 0.0, 0.0
+        image[d] = 0.0  # the image starts as I·search, and γ has no part in I
         for a in range(len(row)):
             factor = weight[a] * (dot_row(rows, row[a], search) + search[d])
             add_row(rows, row[a], factor, image)
             image[d] += factor
-        for j in range(d + 1):
-            curvature += search[j] * image[j]
+        curvature = _dot(search, image)
         if not curvature > 0:
             break
         length, previous, size = size / curvature, size, 0.0
@@ -93,11 +74,35 @@ def conjugate_gradients(
             residual[j] -= length * image[j]
             size += scale[j] * residual[j] * residual[j]
         gain += length * previous
-        if iteration * length * previous <= nash * gain:
+        if iteration * length * previous <= inexact * gain:
             break
         for j in range(d + 1):
             search[j] = image[j] = scale[j] * residual[j] + size / previous * search[j]
     return step, iteration
+
+
+@inlined
+def _preconditioner(rows: Rows, row: Indices, weight: Floats, size: int) -> Floats:
+    """One over I plus a little of the rest of the diagonal, all of which would spoil wide data.
+
+    Hsia, Chiang and Lin, "Preconditioned conjugate gradient methods in truncated Newton frameworks
+    for large-scale linear classification" (2018).
+    """
+    diagonal = np.ones(size)
+    for a in range(len(row)):
+        for at in span(rows, row[a]):
+            column, value = entry(rows, row[a], at)
+            diagonal[column] += _DIAGONAL_SHARE * weight[a] * value * value
+    diagonal[-1] = _DIAGONAL_SHARE * weight.sum()
+    return 1 / diagonal
+
+
+@inlined
+def _dot(first: Floats, second: Floats) -> float:
+    total = 0.0
+    for j in range(len(first)):
+        total += first[j] * second[j]
+    return total
 
 
 @compiled

@@ -11,17 +11,46 @@ from functools import partial
 import numpy as np
 from scipy.linalg import blas, lapack, solve_triangular
 
-from svmbench._numerics.gram import Gram
+from svmbench._numerics.gram import Gram, HeldGram
 from svmbench._numerics.normal_equations import Cholesky
-from svmbench._problem import Deadline, Floats, Indices
+from svmbench._problem import Deadline, Floats, Indices, Matrix
+from svmbench._problem.arrays import to_dense
 from svmbench.solvers.primal_newton.space import NewtonSystem
 
-_LANDMARKS = 300
+_LANDMARKS = 200  # the rank of the preconditioner
 _MOST_TO_HOLD = 4096  # free terms, whose K takes 128 MiB; with more, its rows come from the cache
 _MOST_ITERATIONS = 300
 _INEXACT = 0.01  # the share of its decrement that a step may leave undone
 
 Operator = Callable[[Floats], Floats]
+
+
+class RecentGram:
+    """XXᵀ among the rows that were free lately. They change little, so few are ever new."""
+
+    def __init__(self, X: Matrix) -> None:
+        self._X, self._place = X, np.full(X.shape[0], -1)
+        self._known, self._gram = self._place[:0], np.empty((0, 0))
+
+    def among(self, rows: Indices) -> Floats:
+        new = np.unique(rows[self._place[rows] < 0])
+        if len(self._known) + len(new) > len(self._gram):  # forget the rest, and make room
+            kept = np.unique(rows[self._place[rows] >= 0])
+            gram = np.empty(2 * (min(3 * len(rows) // 2, len(self._place)),))
+            gram[: len(kept), : len(kept)] = self._block(kept)
+            self._place[self._known] = -1
+            self._known, self._gram, self._place[kept] = kept, gram, np.arange(len(kept))
+        if len(new):
+            first, self._known = len(self._known), np.append(self._known, new)
+            end = len(self._known)
+            self._place[new] = np.arange(first, end)
+            X = self._X[self._known]
+            products = to_dense(X @ X[first:].T)
+            self._gram[:end, first:end], self._gram[first:end, :end] = products, products.T
+        return self._block(rows)
+
+    def _block(self, rows: Indices) -> Floats:
+        return HeldGram(self._gram).block(self._place[rows], self._place[rows])
 
 
 def solve_directly(gram: Floats, system: NewtonSystem, pull: Floats) -> tuple[Floats, float]:

@@ -4,6 +4,7 @@ A vector has two lines: its coefficients c, and its scores K·c. Sums and multip
 scores up to date for nothing, and an inner product needs no kernel value.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from svmbench.solvers.primal_newton.space import NewtonSystem
 
 COEF, SCORES = range(2)
 _ROWS_AT_ONCE = 512
-_MOST_TO_FACTOR = 1200  # free terms; with more, conjugate gradients are quicker
+_MOST_TO_FACTOR = 800  # free terms; with more, conjugate gradients are quicker
 _SAMPLE_EVERY, _SMALLEST_SAMPLE = 4, 250
 
 
@@ -28,6 +29,7 @@ class KernelSpace:
     _hinges: Hinges
     _deadline: Deadline
     mean_norm_sq: float
+    dimension: float = math.inf
 
     @staticmethod
     def of(problem: Problem, gram: Gram, deadline: Deadline) -> "KernelSpace":

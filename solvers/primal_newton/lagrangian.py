@@ -1,6 +1,7 @@
 """The augmented Lagrangian at one point (ω, γ), with its gradient kept up to date."""
 
 import copy
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,8 @@ class Errors(NamedTuple):
 
 
 class Lagrangian:
-    """
+    """The function that a round minimises, and the point that it has reached.
+
     Attributes:
         gradient, imbalance: the derivatives in ω and in γ, ω − Σαsφ and δ − Σαs.
         violation, centre, share: for each term. The share is α / C.
@@ -43,7 +45,7 @@ class Lagrangian:
     ) -> None:
         self.space, self._hinges, self.sign, self.cost = space, hinges, hinges.sign, hinges.cost
         self.omega, self.intercept, self.centre, self.sigma = omega, intercept, centre, sigma
-        self.last_length = 1.0
+        self.last_length, self._may_predict = 1.0, False
         self._whole: tuple[Lagrangian, Indices] | None = None  # what this is a subset of
         self._may_separate = bool((hinges.target == 1).all())
         self._lists = terms.empty_lists(len(hinges))
@@ -61,23 +63,12 @@ class Lagrangian:
 
     def newton_step(self, n_steps: int) -> float:
         """Step, and return the decrement: how far the function was predicted to fall."""
-        space, gradient, imbalance = self.space, self.gradient, self.imbalance
-        system = NewtonSystem(
-            self.free,
-            self.cost[self.free],
-            self.sigma,
-            gradient,
-            imbalance,
-            self.last_length,
-            n_steps,
-        )
-        try:
-            direction, intercept = (
-                space.solve(system) if len(self.free) else self._steepest_descent()
-            )
-        except np.linalg.LinAlgError:
-            direction, intercept = self._steepest_descent()
-        slope = space.dot(gradient, direction) + imbalance * intercept
+        space, slope = self.space, 0.0
+        if self._may_predict:
+            direction, intercept, slope = self._solve(self._predicted_system())
+            self._may_predict = False
+        if not -np.inf < slope < 0:
+            direction, intercept, slope = self._solve(self._system(n_steps))
         if not -np.inf < slope < 0:  # the gradient is rounding error
             self.last_length = 1.0
             return 0.0
@@ -96,6 +87,8 @@ class Lagrangian:
 
     def recentre(self, growth: float) -> None:
         """Begin a new round."""
+        # Free terms that outnumber the dimensions cannot all stay free.
+        self._may_predict = 0 < len(self.free) <= self.space.dimension
         self.centre, self.sigma, self.last_length = self.share.copy(), growth * self.sigma, _FRESH
         self._update_shares()
 
@@ -172,7 +165,7 @@ class Lagrangian:
         self.omega, self.intercept, self.violation = omega, part.intercept, violation
         self.gradient = space.extend(self.gradient, near, part.gradient)
         self.imbalance, self.sigma, self._value = part.imbalance, part.sigma, part._value
-        self.centre = self.share.copy()
+        self.centre, self._may_predict = self.share.copy(), False
         self.centre[near], self.share[near] = part.centre, part.share
         self._update_shares()
 
@@ -198,9 +191,35 @@ class Lagrangian:
     def _terms(self) -> tuple[Floats, Floats, Floats, Floats, float]:
         return self.centre, self.violation, self.cost, self.sign, self.sigma
 
-    def _steepest_descent(self) -> tuple[Floats, float]:
-        """With no free term the Hessian is I, and γ is given one term's curvature."""
-        return -self.gradient, -self.imbalance / (self.sigma * float(self.cost.mean()))
+    def _system(self, n_steps: int) -> NewtonSystem:
+        free, derivatives = self.free, (self.gradient, self.imbalance)
+        return NewtonSystem(
+            free, self.cost[free], self.sigma, *derivatives, self.last_length, n_steps
+        )
+
+    def _predicted_system(self) -> NewtonSystem:
+        """A new round's first system, as if no term had changed sides since the last round.
+
+        The new centres push some free terms past a bound, and most would only have to be found
+        again, a few at each of many short steps.
+        """
+        free, share = np.flatnonzero((self.centre > 0) & (self.centre < 1)), self.centre.copy()
+        share[free] += self.sigma * self.violation[free]
+        moved = np.flatnonzero(share != self.share)
+        change = self.cost[moved] * self.sign[moved] * (share[moved] - self.share[moved])
+        gradient, imbalance = self.gradient.copy(), self.imbalance - float(change.sum())
+        self.space.add(gradient, moved, -change, free)
+        return NewtonSystem(free, self.cost[free], self.sigma, gradient, imbalance, 1.0, 0)
+
+    def _solve(self, system: NewtonSystem) -> tuple[Floats, float, float]:
+        """Δω, Δγ, and this function's slope along them."""
+        step = None
+        if len(system.free):
+            with suppress(np.linalg.LinAlgError):
+                step = self.space.solve(system)
+        if step is None:  # take I for the Hessian, and give γ one term's curvature
+            step = -system.gradient, -system.imbalance / (self.sigma * float(self.cost.mean()))
+        return *step, self.space.dot(self.gradient, step[0]) + self.imbalance * step[1]
 
     def _update_shares(self) -> None:
         free, moved, change = self._lists

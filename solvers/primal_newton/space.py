@@ -15,7 +15,7 @@ class NewtonSystem(NamedTuple):
     gradient: Floats
     imbalance: float
     last_length: float  # of the step before: a short one met curvature that the free terms lack
-    n_steps: int  # in this round so far: many are a sign that inexact steps do not serve
+    n_steps: int  # in this round so far
 
     @property
     def weight(self) -> Floats:
@@ -31,6 +31,10 @@ class Space(Protocol):
     @property
     def mean_norm_sq(self) -> float:
         """Of φ(x)."""
+
+    @property
+    def dimension(self) -> float:
+        """Of φ(x); infinite for a kernel."""
 
     def sample_size(self) -> int:
         """How many of the terms would be worth solving first, for a rough ω."""

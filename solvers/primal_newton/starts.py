@@ -15,9 +15,8 @@ from svmbench.solvers.primal_newton.space import Space
 
 _SAMPLE_SHARE = 0.25  # a larger sample saves less than it costs
 _SAMPLE_GAP, _SAMPLE_ROUNDS = 0.1, 10  # a closer fit would be to the sample's own noise
-_STIFFEST = 1000.0  # the first σC‖φ‖² at most: how far the free terms' curvature outweighs I
+_KERNEL_GAP, _KERNEL_BACK_OFF = 0.5, 64
 _WARM = 8.0  # times the first σ of a cold start
-_WIDTH = 2.0
 
 
 def cold_start(space: Space, stopping: StoppingRule, rng: np.random.Generator) -> Lagrangian:
@@ -54,11 +53,15 @@ def _from_sample(
         return _from_zero(space, hinges, stopping.problem)
     picked, sample = _sample(hinges, size, rng)
     rough = _from_sample(space.subset(picked), sample, stopping, rng)
-    Rounds(stopping, _SAMPLE_GAP).run(rough, _SAMPLE_ROUNDS)
+    is_linear = stopping.problem.is_linear
+    Rounds(stopping, _SAMPLE_GAP if is_linear else _KERNEL_GAP).run(rough, _SAMPLE_ROUNDS)
     omega = space.extend(space.zeros(), picked, rough.omega)
     # Most terms have no α yet, so all are centred on the α that is usual on the margin.
     centre = np.full(len(hinges), rough.share[rough.free].mean() if len(rough.free) else 0.0)
-    return Lagrangian(space, hinges, omega, rough.intercept, centre, rough.sigma)
+    sigma = rough.sigma
+    if not is_linear:  # a kernel fits its sample far better than it will the other terms
+        sigma = max(sigma / _KERNEL_BACK_OFF, _first_sigma(space, hinges, stopping.problem))
+    return Lagrangian(space, hinges, omega, rough.intercept, centre, sigma)
 
 
 def _sample(hinges: Hinges, size: int, rng: np.random.Generator) -> tuple[Indices, Hinges]:
@@ -94,4 +97,15 @@ def _first_sigma(space: Space, hinges: Hinges, problem: Problem) -> float:
             np.abs(hinges.target - hinges.sign * _first_intercept(hinges, problem)).mean()
         )
     stiffness = float(hinges.cost.mean()) * space.mean_norm_sq
-    return 1 / (max(_WIDTH * usual, stiffness / _STIFFEST) or 1.0)
+    return 1 / (max(2 * usual, stiffness / _stiffest(problem)) or 1.0)
+
+
+def _stiffest(problem: Problem) -> float:
+    """The first σC‖φ‖² at most: how far a free term's curvature may outweigh I.
+
+    Stiff terms make for short steps. Tall data need them, since their α must climb to C; the α of
+    wide data stay near 1 / ‖φ‖². The figures came from counting steps on both kinds.
+    """
+    if not problem.is_linear:
+        return 30.0
+    return min(3 * max(problem.n_samples / problem.n_features, 1.0) ** 2, 1000.0)

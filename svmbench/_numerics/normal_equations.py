@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from svmbench._numerics.jit import compiled
-from svmbench._numerics.rows import Rows
+from svmbench._numerics.rows import Rows, prefetch_ahead
 from svmbench._problem import Floats, Indices
 
 _BLOCK_ENTRIES = 2**15  # a block of scaled rows that stays in the processor's cache
@@ -27,7 +27,9 @@ class Cholesky:
         raise np.linalg.LinAlgError("the Newton system is singular to rounding")
 
     def solve(self, right_side: Floats) -> Floats:
-        return np.asarray(lapack.dpotrs(self._factor, right_side)[0])
+        # For one right side, this is a few times quicker than LAPACK's dpotrs.
+        halfway = blas.dtrsv(self._factor, right_side, trans=1)
+        return np.asarray(blas.dtrsv(self._factor, halfway, overwrite_x=True))
 
 
 def add_outer_products(rows: Rows, chosen: Indices, weight: Floats, total: Floats) -> None:
@@ -50,6 +52,7 @@ def _scale_rows(X: Floats, chosen: Indices, weight: Floats, block: Floats) -> in
     """Fill the block with √|weight|·[x, 1], the positive weights first, and count those."""
     n_positive, n_negative, d = 0, 0, X.shape[1]
     for a in range(len(chosen)):
+        prefetch_ahead(X, chosen, a)
         positive, root = weight[a] > 0, np.sqrt(abs(weight[a]))
         line = n_positive if positive else len(chosen) - 1 - n_negative
         n_positive, n_negative = n_positive + positive, n_negative + (not positive)
@@ -64,6 +67,7 @@ def _add_sparse(rows: Rows, chosen: Indices, weight: Floats, total: Floats) -> N
     values, columns, starts = rows
     last = total[-1]
     for k in range(len(chosen)):
+        prefetch_ahead(rows, chosen, k)
         first, end = np.uint64(starts[chosen[k]]), np.uint64(starts[chosen[k] + 1])
         last[-1] += weight[k]
         for a in range(first, end):

@@ -13,10 +13,12 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from scipy import sparse
 
-from svmbench._numerics.jit import implements, inlined
-from svmbench._problem import Floats, Matrix
+from svmbench._numerics.jit import compiled, implements, inlined
+from svmbench._problem import Floats, Indices, Matrix
 
 Rows: TypeAlias = Any  # a dense array, or a CSR matrix's (values, columns, row starts)
+
+_LOOKAHEAD = 8  # rows: about the time that one takes to arrive from memory
 
 
 def rows_of(X: Matrix) -> Rows:
@@ -56,6 +58,32 @@ def add_row(rows: Rows, i: int, factor: float, vector: Floats) -> None:
     for at in span(rows, i):
         column, value = entry(rows, i, at)
         vector[column] += factor * value
+
+
+@compiled
+def dot_rows(rows: Rows, chosen: Indices, vector: Floats) -> Floats:
+    """X[chosen]·vector, with no copy of the rows."""
+    products = np.empty(len(chosen))
+    for a in range(len(chosen)):
+        prefetch_ahead(rows, chosen, a)
+        products[a] = dot_row(rows, chosen[a], vector)
+    return products
+
+
+@compiled
+def add_rows(rows: Rows, chosen: Indices, factors: Floats, vector: Floats) -> None:
+    """vector += X[chosen]ᵀ·factors."""
+    for a in range(len(chosen)):
+        prefetch_ahead(rows, chosen, a)
+        add_row(rows, chosen[a], factors[a], vector)
+
+
+@inlined
+def prefetch_ahead(rows: Rows, chosen: Indices, position: int) -> None:
+    """For a loop over rising rows. Where they are consecutive, the processor needs no hint."""
+    ahead = min(position + _LOOKAHEAD, len(chosen) - 1)
+    if chosen[ahead] - chosen[position] > _LOOKAHEAD:
+        prefetch_row(rows, chosen[ahead])
 
 
 @implements(span)
