@@ -24,6 +24,7 @@ from svmbench.solvers.smo.working_set import MAX_UPDATES, PairUpdates
 
 _SMO_SHARE = 0.5  # anything from 0.2 to 1 is about as fast
 _PROMISING_SHARE = 2.0
+_BRISK = 4  # updates for each term that moves; a stiff problem takes ten or more
 _FACTOR_SHARE = 0.25  # the factor may take this much of the cache's size again
 
 
@@ -32,7 +33,7 @@ class ActiveSet:
         max_free = max(math.isqrt(int(_FACTOR_SHARE * cache_mb * 2**17)), BLOCK)
         self._free_set, self._pairs = FreeSet(rng, max_free), PairUpdates(rng)
         self._use_pairs = pairs
-        self.progress = SmoProgress()
+        self._progress = _SmoProgress()
 
     def resume(self, gram: Gram, dual: Dual, residual: Floats) -> int:
         """A near start has nearly the right free set, which pivots profit by and SMO does not."""
@@ -46,24 +47,27 @@ class ActiveSet:
     ) -> Improvement:
         n_terms, size = len(residual), self._pairs.size(len(residual), standing.n_free)
         overhead = 1e-3 * size**2 + _cost_of_round(n_terms, min(standing.n_free, size))
-        self.progress.observe(standing.gap)
+        self._progress.observe(standing.gap)
         allowance = math.inf
         if standing.n_free < self._free_set.max_size:
             factored = self._free_set.is_current(gram, dual, standing)
             price = _cost_of_pivoting(n_terms, standing, factored) if self._use_pairs else 0.0
-            share = _PROMISING_SHARE if self.progress.forecast(goal) < price else _SMO_SHARE
-            allowance = share * price - self.progress.spent - overhead
+            share = _PROMISING_SHARE if self._progress.forecast(goal) < price else _SMO_SHARE
+            allowance = share * price - self._progress.spent - overhead
         if allowance <= 0:
             return self._free_set.improve(gram, dual, residual, standing)
 
         per_update = 0.05 + 5e-4 * size
         max_updates = int(min(size + allowance / per_update, MAX_UPDATES))
         improvement = self._pairs.improve(gram, dual, residual, standing, goal, max_updates)
-        self.progress.spent += overhead + improvement.iterations * per_update
+        # Pivots would not have shortened a brisk round, so it is hardly held against SMO.
+        n_moved = np.count_nonzero(improvement.beta != dual.beta[improvement.terms])
+        charged = 0.1 if improvement.iterations <= _BRISK * n_moved else 1.0
+        self._progress.spent += charged * (overhead + improvement.iterations * per_update)
         return improvement
 
 
-class SmoProgress:
+class _SmoProgress:
     """What SMO has spent, and the least gap that it had reached after each of its rounds."""
 
     def __init__(self) -> None:

@@ -103,7 +103,7 @@ def _prepare_sparse(rows: Rows, n_features: int, chosen: Indices) -> Any:
         own_starts[a + 1] = own_starts[a] + starts[i + 1] - starts[i]
     own_values = np.empty(own_starts[-1], values.dtype)
     own_lines = np.empty(own_starts[-1], np.uint64)
-    line_of, size, k = np.zeros(n_features, np.uint64), lane_count(values), 0
+    line_of, size, k = np.zeros(n_features, np.uint32), lane_count(values), 0
     for i in chosen:
         for at in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
             if line_of[features[at]] == 0:

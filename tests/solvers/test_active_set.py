@@ -6,12 +6,15 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.datasets import load_breast_cancer
 
 from svmbench import Gaussian, Polynomial, Problem, Settings, certify, get_solver
 from svmbench._duality import recover
 from svmbench._numerics import cholesky
+from svmbench._numerics.gram import CachedGram
 from svmbench._problem import hinges_of
 from svmbench.datasets import load
+from svmbench.solvers.active_set.free_set import FreeSet
 from svmbench.solvers.active_set.path import Path
 
 BOTH = pytest.mark.parametrize("name", ["active-set", "active-set[pairs=false]"])
@@ -81,6 +84,22 @@ def test_a_hard_margin_is_found_or_disproved(name, kernel, verdict):
     solution, status = solved(generated("moons", 1200, C=math.inf, kernel=kernel), name)
     assert status == verdict
     assert solution.claim == ("solved" if verdict == "certified" else verdict)
+
+
+def test_a_cubic_kernel_on_raw_columns():
+    # K reaches 1e17, and rounding the coefficients alone leaves a gap of about 1e-6.
+    X, y = load_breast_cancer(return_X_y=True)
+    assert solved(Problem(X, y, kernel=Polynomial(3, 1 / 30, 1.0)), tol=1e-4)[1] == "certified"
+
+
+def test_the_factor_outlives_shrinking(monkeypatch):
+    factor, among, events = FreeSet._factor, CachedGram.among, []
+    monkeypatch.setattr(FreeSet, "_factor", lambda *a: (events.append("factor"), factor(*a))[1])
+    monkeypatch.setattr(CachedGram, "among", lambda *a: (events.append("shrink"), among(*a))[1])
+    problem = generated("wave", 3000, "regression", C=100, kernel=Gaussian(0.5))
+    assert solved(problem, "active-set[pairs=false]")[1] == "certified"
+    assert "shrink" in events
+    assert "factor" not in events
 
 
 def test_a_gap_below_rounding_error_ends_as_a_stall():
