@@ -18,9 +18,9 @@ from svmbench.solvers.primal_newton.by_terms import RecentGram, solve_directly
 from svmbench.solvers.primal_newton.space import NewtonSystem
 
 _FEW_FEATURES = 100  # up to here the Hessian is always factored, which best keeps ω's digits
-_CHEAP = 1e6  # nanoseconds; an exact step is worth this much in any case
+_CHEAP = 1e5  # nanoseconds; an exact step is worth this much in any case
 _MOST_TO_FACTOR = 6000  # it takes seconds, and cannot be interrupted
-_FIRST_ITERATIONS, _MOST_ITERATIONS = 15, 500
+_FIRST_ITERATIONS, _MOST_ITERATIONS = 5, 500
 _INEXACT = 0.2
 _USUAL_STEPS = 8  # in a round; more are a sign that inexact steps do not serve
 

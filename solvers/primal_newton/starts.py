@@ -15,6 +15,7 @@ from svmbench.solvers.primal_newton.space import Space
 
 _SAMPLE_SHARE = 0.25  # a larger sample saves less than it costs
 _SAMPLE_GAP, _SAMPLE_ROUNDS = 0.1, 10  # a closer fit would be to the sample's own noise
+# A kernel fits its sample far better than it will the other terms, so it stops sooner and σ falls.
 _KERNEL_GAP, _KERNEL_BACK_OFF = 0.5, 64
 _WARM = 8.0  # times the first σ of a cold start
 
@@ -59,7 +60,7 @@ def _from_sample(
     # Most terms have no α yet, so all are centred on the α that is usual on the margin.
     centre = np.full(len(hinges), rough.share[rough.free].mean() if len(rough.free) else 0.0)
     sigma = rough.sigma
-    if not is_linear:  # a kernel fits its sample far better than it will the other terms
+    if not is_linear:
         sigma = max(sigma / _KERNEL_BACK_OFF, _first_sigma(space, hinges, stopping.problem))
     return Lagrangian(space, hinges, omega, rough.intercept, centre, sigma)
 

@@ -38,7 +38,7 @@ def solve_linear(
     X = hinges.per_term(problem.X)
     dual = Dual.start(problem, rng, start)
     rows, transposed, terms = rows_of(X), X.T, _pack(dual, squared_row_norms(X))
-    state = SweepState(0.0, 0.0, 0.0, math.inf, 0, 0, 0)
+    state = SweepState()
     penalty, last_lower = _penalty(problem, transposed, terms), -math.inf
     while True:
         # ω is summed afresh, so that the gap owes nothing to the sweeps' rounding.

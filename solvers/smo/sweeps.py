@@ -26,13 +26,13 @@ _VISITS_PER_SWEEP, _WEIGHTS_PER_VISIT = 8, 200
 
 
 class SweepState(NamedTuple):
-    intercept: float  # the running mean residual of the terms that moved, an estimate of γ
-    spread: float  # their running mean distance from γ, which goes to 0 at the optimum
-    gap: float  # the duality gap, as the last sweep met it term by term
-    gain: float  # in the dual objective, by that sweep
-    since_restart: int  # sweeps, from which the momentum grows
-    n_updates: int
-    n_visits: int
+    intercept: float = 0.0  # the running mean residual of the terms that moved, an estimate of γ
+    spread: float = 0.0  # their running mean distance from γ, which goes to 0 at the optimum
+    gap: float = 0.0  # the duality gap, as the last sweep met it term by term
+    gain: float = np.inf  # in the dual objective, by that sweep
+    since_restart: int = 0  # sweeps, from which the momentum grows
+    n_updates: int = 0
+    n_visits: int = 0
 
 
 @compiled
