@@ -75,6 +75,11 @@ def _kernel_values(matrix: LabelledMatrix, schema: Schema | None) -> tuple[Matri
     if isinstance(X, np.ndarray):
         return X, schema
     if schema is not None:
+        if matrix.first_index == 1 and X.shape[1] < schema.n_features:
+            raise DataError(
+                f"{name} does not hold kernel values against the {schema.n_features:,} training "
+                "rows; write each row as `label 0:i 1:K(i,1) 2:K(i,2) …`"
+            )
         X = X[:, 1 - matrix.first_index :]
         X.resize(X.shape[0], max(X.shape[1], schema.n_features))
     elif matrix.first_index == 0:

@@ -37,7 +37,7 @@ def predict(
     """Print a prediction for each row, and the accuracy if the rows have labels."""
     from svmbench._models.model_file import read_model
     from svmbench._problem.arrays import as_matrix
-    from svmbench.datasets import ReadOptions
+    from svmbench.datasets import DataError, ReadOptions
 
     fitted = read_model(model)
     options = ReadOptions(
@@ -47,7 +47,11 @@ def predict(
         precomputed=fitted.kernel.name == "precomputed",
     )
     with spinner(f"reading {data}"):
-        dataset = _read(data, fitted, options)
+        try:
+            dataset = _read(data, fitted, options)
+        except DataError as error:  # a ragged row has no place to keep, so it is never dropped
+            error.args = (str(error).replace(", or add --missing drop to leave such rows out", ""),)
+            raise
     describe_dataset(dataset)
     if fitted.shortfall:
         say(f"warning: {model.name}: {fitted.shortfall}")

@@ -93,7 +93,14 @@ def test_a_dropped_row_keeps_its_place(train, predict, svmbench_command):
     TABLE[80:].assign(b=TABLE.b.mask(TABLE.index == 81)).to_csv("gap.csv", index=False)
     assert predict("gap.csv", "--missing=drop")["predictions"] == [expected[0], None, *expected[2:]]
     Path("short.csv").write_text(Path("test.csv").read_text().replace("\n", "\n1,2\n", 1))
-    assert svmbench_command("predict", "short.csv", "m", "--missing=drop").code == 2
+    ran = svmbench_command("predict", "short.csv", "m", "--missing=drop")
+    assert ran.code == 2 and ran.err.endswith("correct the line\n")
+
+
+def test_features_are_not_taken_for_kernel_values(train, svmbench_command):
+    train(INPUTS / "precomputed.svmlight", "--kernel", "precomputed")
+    ran = svmbench_command("predict", INPUTS / "ten_rows.svmlight", "m")
+    assert ran.code == 2 and "does not hold kernel values" in ran.err
 
 
 def test_narrower_and_wider_sparse_rows(train, predict, svmbench_command):
