@@ -8,10 +8,12 @@ from scipy import sparse
 from svmbench._duality.stopping import Omega
 from svmbench._numerics.rows import Rows, add_rows, dot_rows, rows_of
 from svmbench._problem import Floats, Indices, Problem, hinges_of
+from svmbench._problem.arrays import density
 from svmbench.solvers.primal_newton.feature_steps import FeatureSteps
 from svmbench.solvers.primal_newton.space import NewtonSystem
 
 _SMALLEST_SAMPLE = 1000
+_COMMON = 0.2  # the share of non-zeros from which sparse rows are sampled like dense ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,7 @@ class FeatureSpace:
     def sample_size(self) -> int:
         # A sample of m leaves about n·√(d/m) terms in doubt; this m makes the two equal.
         size = (len(self._terms) ** 2 * self.dimension) ** (1 / 3)
-        if sparse.issparse(self._problem.X):  # it must also meet the rare features
+        if density(self._problem.X) < _COMMON:  # it must also meet the rare features
             size *= 2
         return max(int(size), _SMALLEST_SAMPLE)
 
