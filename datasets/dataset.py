@@ -1,7 +1,8 @@
 """The values that this package takes and returns."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
@@ -25,6 +26,17 @@ class DataError(InputError):
     flags = ""  # what to add to the command, if that is a whole remedy
 
 
+@contextmanager
+def adding_doubt(about_encoding: str) -> Iterator[None]:
+    """An error that shows a name in a guessed encoding also says that it may be garbled."""
+    try:
+        yield
+    except DataError as error:
+        if about_encoding and not str(error).isascii():
+            error.args = (f"{error}; {about_encoding}",)
+        raise
+
+
 class TooFewRowsError(DataError):
     """A subsample was asked for that is larger than the data, which has `n_rows` rows."""
 
@@ -46,6 +58,7 @@ class ReadOptions:
     weight: str | None = None
     classes: tuple[str, ...] = ()  # only rows of these are kept
     precomputed: bool = False  # the file holds kernel values, not features
+    encoding: str | None = None  # of a text file that is not Unicode
 
 
 @dataclass(frozen=True)
@@ -128,6 +141,7 @@ class Dataset:
     schema: Schema | None = None
     is_kernel: bool = False  # X holds kernel values, with a column for each training row
     kept: Mask | None = None  # which of the file's rows were complete, if not all
+    encoding_doubt: str = ""  # why its names may be garbled
 
     def take(self, rows: Indices, training: Indices | None = None) -> "Dataset":
         """Some of the rows. A kernel keeps the columns of `training`, by default those rows."""

@@ -21,6 +21,7 @@ from svmbench.datasets.dataset import (
     Scale,
     Schema,
     Task,
+    adding_doubt,
     describe_classes,
     summarise,
 )
@@ -58,7 +59,7 @@ def catalogue() -> list[Entry]:
 
 
 @dataclass(frozen=True, eq=False)
-class Loaded:
+class Split:
     training: Dataset
     heldout: Dataset | None
     scaling: Scaling | None  # already applied to both
@@ -80,7 +81,7 @@ def load_split(
     options: ReadOptions = _NO_OPTIONS,
     holdout: float = 0.0,
     multiclass: bool = False,
-) -> Loaded:
+) -> Split:
     """Read the file `source` or, if there is none, the data set of that name.
 
     A generator makes `size` rows of `n_features` columns. Of other data, `size` takes a nested,
@@ -119,7 +120,7 @@ def load_split(
     # Scaling comes first, so that a row is the same point in every subsample.
     dataset, scaling = rescale(dataset, scale or "none")
     dataset = subsample(dataset, size, seed)
-    return Loaded(dataset, None, scaling)
+    return Split(dataset, None, scaling)
 
 
 def load_like(
@@ -129,7 +130,7 @@ def load_like(
 
     It may lack the label, have its columns in another order, or have sparse rows of another width.
     Classes come as `labels`, spelt as in the schema, and regression's values as `y`. Of `options`,
-    only `missing`, `labels` and `precomputed` are needed.
+    only `missing`, `labels`, `encoding` and `precomputed` are needed.
     """
     from svmbench.datasets.classes import as_in_schema
     from svmbench.datasets.readers import read
@@ -149,19 +150,21 @@ def _read_file(
     from svmbench.datasets.readers import read
 
     if task == "classification":
-        return choose_classes(read(path, name, task, options), options, multiclass)
+        dataset = read(path, name, task, options)
+        with adding_doubt(dataset.encoding_doubt):
+            return choose_classes(dataset, options, multiclass)
     if options.positive is not None or options.classes:
         flag = "--classes" if options.classes else "--positive"
         raise DataError(f"{flag} picks among classes, and --task {task} has none; leave one out")
     return read(path, name, task, options)
 
 
-def _with_holdout(dataset: Dataset, holdout: float, seed: int, scale: Scale) -> Loaded:
+def _with_holdout(dataset: Dataset, holdout: float, seed: int, scale: Scale) -> Split:
     training, heldout = split(dataset, holdout, seed)
     training, scaling = rescale(training, scale)
     if scaling is not None:
         heldout = replace(heldout, X=scaling.apply(heldout.X))
-    return Loaded(training, heldout, scaling)
+    return Split(training, heldout, scaling)
 
 
 def _check_arguments(task: Task, size: int | None, seed: int, scale: Scale | None) -> None:

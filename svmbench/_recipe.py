@@ -7,7 +7,7 @@ from svmbench import datasets
 from svmbench._problem import Floats, Gaussian, Kernel, Matrix, Polynomial, Problem, Task
 from svmbench._problem.kernels import Precomputed, gamma_by_variance
 from svmbench.datasets import DataError, Dataset, ReadOptions, Scaling
-from svmbench.datasets.loading import Loaded
+from svmbench.datasets.loading import Split
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,7 @@ class Prepared:
     scaling: Scaling | None  # from the source's values to those of `dataset` and `heldout`
 
 
-def load_rows(recipe: Recipe, multiclass: bool = False) -> Loaded:
+def load_rows(recipe: Recipe, multiclass: bool = False) -> Split:
     precomputed = recipe.kernel == "precomputed"
     if precomputed and (recipe.features or recipe.scale not in (None, "none")):
         raise DataError(

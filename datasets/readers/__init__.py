@@ -8,14 +8,22 @@ bytes ─┬─ text ─┬─ delimited, arff ─ rows ─ Sheet ────�
 import lzma
 import re
 import zlib
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
-from svmbench.datasets.dataset import DataError, Dataset, ReadOptions, Schema, Task
+from svmbench.datasets.dataset import (
+    DataError,
+    Dataset,
+    ReadOptions,
+    Schema,
+    Task,
+    adding_doubt,
+    listing,
+)
 from svmbench.datasets.readers import binary, limits
 from svmbench.datasets.readers.arff import looks_like_arff, read_arff
 from svmbench.datasets.readers.contents import Contents, Sheet
@@ -23,7 +31,7 @@ from svmbench.datasets.readers.delimited import read_delimited
 from svmbench.datasets.readers.label_column import label_from
 from svmbench.datasets.readers.matrices import matrix_to_dataset
 from svmbench.datasets.readers.sheets import sheet_to_dataset
-from svmbench.datasets.readers.streams import checked_size, lines, open_bytes, open_text
+from svmbench.datasets.readers.streams import ENCODINGS, checked_size, lines, open_bytes, open_text
 from svmbench.datasets.readers.svmlight import looks_like_svmlight, read_svmlight
 
 _HEAD_LINES = 100
@@ -65,7 +73,22 @@ def read(
         files[labels] = labels.name
     # Dropping a ragged row would shift a second file's labels, or the predictions.
     drop_ragged = options.missing == "drop" and len(files) == 1 and schema is None
-    content, *second = _read(tuple((*file, _version(*file)) for file in files.items()), drop_ragged)
+    versions = tuple((*file, _version(*file)) for file in files.items())
+    contents, guesses = zip(*_read(versions, drop_ragged, options.encoding), strict=True)
+    doubt = "" if options.encoding else next(filter(None, guesses), "")
+    with adding_doubt(doubt):
+        dataset = _to_dataset(contents, task, options, schema)
+    names = (*(dataset.labels.names if dataset.labels else ()), *(dataset.feature_names or ()))
+    if doubt and (unsure := [name for name in names if not name.isascii()]):
+        warning = f"{listing(unsure, 3)}: {doubt}"
+        dataset = replace(dataset, warnings=(*dataset.warnings, warning), encoding_doubt=doubt)
+    return dataset
+
+
+def _to_dataset(
+    contents: Sequence[Contents], task: Task, options: ReadOptions, schema: Schema | None
+) -> Dataset:
+    content, *second = contents
     label = label_from(second[0], content, options.label) if second else None
     if isinstance(content, Sheet):
         dataset = sheet_to_dataset(content, label, task, options, schema)
@@ -81,9 +104,11 @@ def read(
 
 
 @lru_cache(maxsize=1)
-def _read(files: tuple[tuple[Path, str, Hashable], ...], drop_ragged: bool) -> list[Contents]:
+def _read(
+    files: tuple[tuple[Path, str, Hashable], ...], drop_ragged: bool, encoding: str | None
+) -> list[tuple[Contents, str]]:
     """The versions are there so that an edited file is read again."""
-    return [_parse(path, name, drop_ragged) for path, name, _ in files]
+    return [_parse(path, name, drop_ragged, encoding) for path, name, _ in files]
 
 
 @contextmanager
@@ -105,7 +130,8 @@ def _version(path: Path, name: str) -> Hashable:
         return status.st_size, status.st_ctime_ns, status.st_mtime_ns, checksum
 
 
-def _parse(path: Path, name: str, drop_ragged: bool) -> Contents:
+def _parse(path: Path, name: str, drop_ragged: bool, encoding: str | None) -> tuple[Contents, str]:
+    """What the file holds, and a doubt about its words if their encoding is not Unicode."""
     with _readable(name), open_bytes(path) as stream:
         magic = stream.read(512)
         stream.seek(0)
@@ -115,14 +141,22 @@ def _parse(path: Path, name: str, drop_ragged: bool) -> Contents:
         for pattern, read_binary in _BINARY_FORMATS.items():
             if re.match(pattern, magic, re.S):
                 checked_size(stream, name, is_rows=False)
-                return read_binary(stream, name)
-        text = open_text(stream, name)
+                return read_binary(stream, name), ""
+        text = open_text(stream, name, encoding)
+    doubt = (
+        ""
+        if text.encoding.lower().startswith(("ascii", "utf"))
+        else (
+            f"{name} is not UTF-8, and was read as {text.encoding}; if names are garbled, save it "
+            f"as UTF-8, or add --encoding with {ENCODINGS}"
+        )
+    )
     head = list(_head(text, name))
     if looks_like_arff(head):
-        return read_arff(text, name, drop_ragged)
+        return read_arff(text, name, drop_ragged), doubt
     if looks_like_svmlight(head):
-        return read_svmlight(text, name)
-    return read_delimited(text, head, name, drop_ragged)
+        return read_svmlight(text, name), doubt
+    return read_delimited(text, head, name, drop_ragged), doubt
 
 
 def _head(text: IO[str], name: str) -> Iterator[str]:

@@ -105,8 +105,8 @@ def data_doubts(sheet: Sheet, features: list[Column]) -> Iterator[str]:
         remedy = f"leave it out with {sheet.option('--drop', column)}"
         yield f"{sheet.origin.name}: {column} looks like an id, not a feature; {remedy}"
     for words in (column.words for column in sheet.columns if column.words is not None):
-        if _TOTAL.fullmatch(words[-1]) and words[-1] not in words[:-1]:
-            last = f"{sheet.origin.at(-1)}: {quote(words[-1])}"
+        if _TOTAL.fullmatch(words.at(-1)) and words.codes[-1] not in words.codes[:-1]:
+            last = f"{sheet.origin.at(-1)}: {quote(words.at(-1))}"
             yield f"{last} looks like a summary of the rows; if so, delete it"
             return
 

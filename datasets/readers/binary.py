@@ -14,7 +14,7 @@ from scipy import sparse
 
 from svmbench.datasets.dataset import DataError, Origin, counted, listing
 from svmbench.datasets.readers import limits
-from svmbench.datasets.readers.columns import Column, ColumnBuilder
+from svmbench.datasets.readers.columns import Column, ColumnBuilder, Texts
 from svmbench.datasets.readers.contents import LabelledMatrix, Sheet, no_rows
 from svmbench.datasets.readers.header import Row, extent, find_layout
 from svmbench.datasets.readers.rows import SheetBuilder
@@ -145,8 +145,9 @@ def _column(
 ) -> Column:
     if values.dtype.kind in "iuf":
         return Column(origin, position, title, values.astype(np.float64))
-    cells = list(map(_text, values.tolist()))
-    return ColumnBuilder(position, title, {*cells} if declared else ()).add(cells).finish(origin)
+    cells = Texts.of(map(_text, values.tolist()))
+    builder = ColumnBuilder(position, title, cells.distinct if declared else ())
+    return builder.add(cells).finish(origin)
 
 
 def _text(value: object) -> str:

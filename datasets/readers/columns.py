@@ -2,18 +2,34 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from svmbench._problem.labels import in_order
 from svmbench.datasets.dataset import DataError, Floats, Indices, Mask, Origin, counted
 from svmbench.datasets.readers.spelling import DecimalMark, fold, parse_number, quote
 
 _SPELLINGS_KEPT = 32
+
+
+class Texts(NamedTuple):
+    """Cells as places in a list of the distinct ones, so that each is looked at only once."""
+
+    distinct: list[str]
+    codes: Indices
+
+    @classmethod
+    def of(cls, cells: Iterable[str]) -> "Texts":
+        code_of: dict[str, int] = {}
+        codes = [code_of.setdefault(cell, len(code_of)) for cell in cells]
+        return cls(list(code_of), np.array(codes))
+
+    def at(self, row: int | np.integer) -> str:
+        return self.distinct[int(self.codes[row])]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +40,7 @@ class Column:
     position: int  # from 1 in a table, and 0 elsewhere
     name: str
     numbers: Floats  # NaN where a cell is not a number
-    words: NDArray[np.object_] | None = None  # "" where a cell is not a word; None if none is
+    words: Texts | None = None  # code 0, for "", where a cell is not a word; None if none is
     spellings: dict[float, str] = field(default_factory=dict)  # of the first few numbers
     declared: Collection[str] = ()  # the values that the file lists: all distinct, none missing
     are_sets: bool = False  # as in "1,3", a row with two labels
@@ -43,11 +59,13 @@ class Column:
     @cached_property
     def vocabulary(self) -> list[str]:
         """The distinct words, in the order in which they appear."""
-        return [] if self.words is None else list(filter(None, dict.fromkeys(self.words)))
+        if self.words is None:
+            return []
+        return [self.words.distinct[c] for c in dict.fromkeys(self.words.codes.tolist()) if c]
 
     @cached_property
     def is_word(self) -> Mask:
-        return np.zeros(len(self.numbers), bool) if self.words is None else self.words != ""
+        return np.zeros(len(self.numbers), bool) if self.words is None else self.words.codes > 0
 
     @cached_property
     def is_missing(self) -> Mask:
@@ -85,12 +103,13 @@ class Column:
         if self.words is not None:
             first_spelling = {key: word for word, key in reversed(self._keys.items())}
             code_of = {key: len(names) + i for i, key in enumerate(in_order(first_spelling))}
-            codes[self.is_word] = [code_of[self._keys[word]] for word in self.words[self.is_word]]
+            places = [code_of.get(self._keys.get(word, ""), -1) for word in self.words.distinct]
+            codes = np.where(self.is_word, np.array(places)[self.words.codes], codes)
             names += [first_spelling[key] for key in code_of]
         return tuple(names), codes
 
     def take(self, rows: Mask) -> "Column":
-        words = None if self.words is None else self.words[rows]
+        words = self.words and Texts(self.words.distinct, self.words.codes[rows])
         return replace(self, origin=self.origin.take(rows), numbers=self.numbers[rows], words=words)
 
 
@@ -99,44 +118,45 @@ class ColumnBuilder:
 
     def __init__(self, position: int, name: str, declared: Collection[str] = ()) -> None:
         self._position, self._name, self._declared = position, name, declared
-        self._blocks: list[tuple[Floats, NDArray[np.object_] | None]] = []
+        self._blocks: list[tuple[Floats, Indices]] = []
+        self._code_of = {"": 0}
         self._spellings: dict[float, str] = {}
         # A declared NA is a word. So are 1 and 01, if both are declared.
         values = {cell: v for cell in declared if cell and (v := parse_number(cell)) is not None}
         counts = Counter(values.values())
-        self._literal = {
-            c: None for c, v in values.items() if counts[v] > 1 or not math.isfinite(v)
-        }
+        self._literal = {c for c, v in values.items() if counts[v] > 1 or not math.isfinite(v)}
 
     def add(
         self,
-        cells: Sequence[str] | Floats,
+        cells: Texts | Floats,
         mark: DecimalMark = None,
         row: Callable[[int], list[str]] | None = None,
     ) -> "ColumnBuilder":
         """The cells may have been parsed already, so `row` gives a row as it was written."""
-        words = None
-        if isinstance(cells, np.ndarray):
-            numbers = cells
+        if isinstance(cells, Texts):
+            values = [None if c in self._literal else parse_number(c, mark) for c in cells.distinct]
+            numbers = np.array(values, dtype=np.float64)[cells.codes]
+            places = list(map(self._word_code, cells.distinct, values))
+            codes = np.array(places)[cells.codes]
         else:
-            value_of = {cell: parse_number(cell, mark) for cell in set(cells)} | self._literal
-            numbers = np.array([value_of[cell] for cell in cells], dtype=np.float64)
-            word_of = {c: " ".join(c.split()) for c, value in value_of.items() if value is None}
-            if word_of and not word_of.keys().isdisjoint(cells):
-                words = np.array([word_of.get(cell, "") for cell in cells], dtype=object)
+            numbers, codes = cells, np.broadcast_to(0, len(cells))
         if len(self._spellings) < _SPELLINGS_KEPT:
             new = np.flatnonzero(np.isfinite(numbers) & ~np.isin(numbers, list(self._spellings)))
             for i in new[np.unique(numbers[new], return_index=True)[1][:_SPELLINGS_KEPT]].tolist():
-                cell = row(i)[self._position - 1] if row else str(cells[i])
+                cell = row(i)[self._position - 1] if row else cast(Texts, cells).at(i)
                 self._spellings[float(numbers[i])] = cell.strip()
-        self._blocks.append((numbers, words))
+        self._blocks.append((numbers, codes))
         return self
+
+    def _word_code(self, cell: str, value: float | None) -> int:
+        word = " ".join(cell.split()) if value is None else ""
+        return self._code_of.setdefault(word, len(self._code_of))
 
     def finish(self, origin: Origin) -> Column:
         blocks, self._blocks, words = self._blocks, [], None
         numbers = np.concatenate([n for n, _ in blocks])
-        if any(w is not None for _, w in blocks):
-            words = np.concatenate([np.full(len(n), "") if w is None else w for n, w in blocks])
+        if len(self._code_of) > 1:
+            words = Texts(list(self._code_of), np.concatenate([codes for _, codes in blocks]))
         written = (words, self._spellings, self._declared)
         return Column(origin, self._position, self._name, numbers, *written)
 

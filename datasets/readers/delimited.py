@@ -15,8 +15,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from svmbench.datasets.dataset import DataError
+from svmbench.datasets.dataset import DataError, Floats
 from svmbench.datasets.readers import limits
+from svmbench.datasets.readers.columns import Texts
 from svmbench.datasets.readers.contents import Sheet
 from svmbench.datasets.readers.header import Row, find_layout, is_comment, is_set_off
 from svmbench.datasets.readers.rows import SheetBuilder
@@ -103,11 +104,10 @@ def _add_if_regular(sheet: SheetBuilder, block: Block, delimiter: str) -> bool:
         return False
     if frame.shape != (len(block.numbers), len(first)) or len(first) < len(names):
         return False
-    columns = [
-        values.to_numpy(np.float64) if values.dtype.kind in "biuf" else values.astype(str).tolist()
-        for _, values in frame.items()
-    ]
-    texts = {j: set(map(str.strip, c)) for j, c in enumerate(columns) if isinstance(c, list)}
+    columns = [_cells(series) for _, series in frame.items()]
+    texts = {
+        j: set(map(str.strip, c.distinct)) for j, c in enumerate(columns) if isinstance(c, Texts)
+    }
     may_be_padded = "" in texts.get(len(first) - 1, ()) and (
         '"' in text or delimiter == " " or text.count(delimiter) != len(frame) * (len(first) - 1)
     )
@@ -123,6 +123,13 @@ def _add_if_regular(sheet: SheetBuilder, block: Block, delimiter: str) -> bool:
     row = cache(lambda i: next(_split([lines()[i]], delimiter)))
     sheet.add_columns(np.arange(block.numbers.start, block.numbers.stop), columns, row)
     return True
+
+
+def _cells(series: Any) -> Texts | Floats:
+    if series.dtype.kind in "biuf":
+        return np.asarray(series, np.float64)
+    codes, distinct = series.astype(str).factorize()
+    return Texts(distinct.tolist(), codes)
 
 
 def _records(block: Block, later: Iterator[Block], delimiter: str, name: str) -> Iterator[Row]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from svmbench.datasets.dataset import DataError, Floats, Indices, Origin, counted
 from svmbench.datasets.readers import limits
-from svmbench.datasets.readers.columns import Column, ColumnBuilder
+from svmbench.datasets.readers.columns import Column, ColumnBuilder, Texts
 from svmbench.datasets.readers.contents import Sheet, no_rows
 from svmbench.datasets.readers.header import Layout, Row, extent, is_comment, is_set_off
 from svmbench.datasets.readers.spelling import DecimalMark, decimal_mark
@@ -34,21 +34,19 @@ class SheetBuilder:
         even, size = self._even(rows), max(_MIN_BATCH_ROWS, _BATCH_CELLS // len(self._columns))
         while batch := list(islice(even, size)):
             numbers, cells = zip(*batch, strict=True)
-            self.add_columns(np.array(numbers), list(zip(*cells, strict=True)), cells.__getitem__)
+            columns = list(map(Texts.of, zip(*cells, strict=True)))
+            self.add_columns(np.array(numbers), columns, cells.__getitem__)
         return self
 
     def add_columns(
-        self,
-        numbers: Indices,
-        columns: Sequence[Sequence[str] | Floats],
-        row: Callable[[int], list[str]],
+        self, numbers: Indices, columns: Sequence[Texts | Floats], row: Callable[[int], list[str]]
     ) -> None:
         self.n_rows += len(numbers)
         limits.check(self._name, rows=self.n_rows)
         limits.check_memory(self._name, self.n_rows * len(self._columns))
         self._numbers.append(numbers)
         if self.mark is None:
-            cells = "\n".join(chain(*(c for c in columns if not isinstance(c, np.ndarray))))
+            cells = "\n".join(chain(*(c.distinct for c in columns if isinstance(c, Texts))))
             self.mark = decimal_mark(cells)
             if self._european and self.mark is None:
                 self._doubtful_point = self._doubtful_point or _THREE_DECIMALS.search(cells)

@@ -19,8 +19,11 @@ AS_WRITTEN: dict[str, Any] = {"header": None, "na_filter": False, "low_memory": 
 _CHUNK = 1 << 20
 # Characters in a block. The first is small, since a table's is parsed in Python.
 _FIRST_BLOCK, _BLOCK, _LARGEST_BLOCK = 1 << 18, 1 << 22, 1 << 26
-# What Excel, R and PowerShell write. With more to choose from, Western accents are mistaken.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252", "cp932"]
+_CERTAIN = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"]
+# With more to choose from, Western accents are mistaken. Shift-JIS is last, because chardet passes
+# it over where it is a small share of a file.
+_GUESSED = ["cp1252", "cp932"]
+ENCODINGS = "cp1252 (Western), cp1251 (Cyrillic), cp932 (Japanese), gbk (Chinese) or the like"
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
 
 
@@ -42,21 +45,33 @@ def checked_size(stream: IO[bytes], name: str, is_rows: bool) -> int:
             limits.check(f"{name}, line {n_lines + 1}", line=line_length)
             if ends:
                 line_length = len(chunk) - 1 - max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
-            n_lines += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
+            n_lines += _line_ends(chunk)
     limits.check_memory(name, n_bytes // 8)
     stream.seek(0)
     return n_bytes
 
 
-def open_text(stream: IO[bytes], name: str, is_rows: bool = True) -> IO[str]:
-    """The content as text, in the encoding that all of it is in. Read it by way of `blocks`."""
+def _line_ends(content: bytes) -> int:
+    """Several times faster than `content.count`."""
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
+
+
+def open_text(
+    stream: IO[bytes], name: str, encoding: str | None = None, is_rows: bool = True
+) -> io.TextIOWrapper:
+    """The content as text, for `blocks`. `encoding` is its encoding, unless that is Unicode."""
     size = checked_size(stream, name, is_rows)
-    content = stream.read(size)
-    # Shift-JIS is named twice, because chardet passes it over where it is a small share of a file.
-    found = chardet.detect(
-        content, max_bytes=size + 1, include_encodings=_ENCODINGS, no_match_encoding="cp932"
-    )
-    return io.TextIOWrapper(io.BytesIO(content), found["encoding"])
+    content, others = stream.read(size), [encoding] if encoding else _GUESSED
+    try:
+        found = chardet.detect(
+            content.removeprefix(b"BM"),  # or a header that starts with BMI is taken for a bitmap
+            max_bytes=size + 1,
+            include_encodings=_CERTAIN + others,
+            no_match_encoding=others[-1],
+        )
+    except ValueError:
+        raise DataError(f"--encoding does not know {encoding!r}; give {ENCODINGS}") from None
+    return io.TextIOWrapper(io.BytesIO(content), found["encoding"] or encoding or "utf-8")
 
 
 class Block(NamedTuple):
@@ -68,7 +83,9 @@ class Block(NamedTuple):
 
 def blocks(text: IO[str], name: str, skip: int = 0) -> Iterator[Block]:
     """The text after its first `skip` lines, a few megabytes at a time."""
-    refusal = DataError(f"{name} is not text in a known encoding; save it as UTF-8")
+    refusal = DataError(
+        f"{name} is not text in a known encoding; save it as UTF-8, or add --encoding"
+    )
     text.seek(0)
     number, size = skip + 1, _FIRST_BLOCK
     try:
@@ -81,7 +98,7 @@ def blocks(text: IO[str], name: str, skip: int = 0) -> Iterator[Block]:
             if "\ufeff" in block or "\x1a" in block:
                 block = block.replace("\ufeff", "").replace("\x1a", "")
             block = block.removesuffix("\n")
-            numbers = range(number, number := number + block.count("\n") + 1)
+            numbers = range(number, number := number + _line_ends(block.encode()) + 1)
             yield Block(numbers, block)
             # Each column of a block has a fixed cost, so long lines need large blocks.
             size = min(max(_BLOCK, 256 * len(block) // len(numbers)), _LARGEST_BLOCK)

@@ -17,7 +17,7 @@ from scipy.sparse import csr_array
 
 from svmbench.datasets.dataset import DataError, Origin
 from svmbench.datasets.readers import limits
-from svmbench.datasets.readers.columns import ColumnBuilder
+from svmbench.datasets.readers.columns import ColumnBuilder, Texts
 from svmbench.datasets.readers.contents import LabelledMatrix, no_rows
 from svmbench.datasets.readers.spelling import parse_number, quote
 from svmbench.datasets.readers.streams import AS_WRITTEN, blocks
@@ -29,6 +29,7 @@ _LABEL_AND_PAIRS = re.compile(
 _PAIR = r"(?:qid|-?\d+):(?:[-+−.\deE]+(?:,\d+)?|nan|\?)"
 _TYPICAL_LINE = re.compile(rf"(?:(?:[^\s,;:]++|{_SET})\s+)?{_PAIR}(?:\s+\S*:\S*)*+", re.I)
 _PAIR_PER_LINE = {code: "\n" for code in range(0x3001) if chr(code).isspace()}
+_FEW_ENTRIES = 10_000  # which are read in less time than it takes to import pandas
 
 
 def looks_like_svmlight(lines: Iterable[str]) -> bool:
@@ -72,22 +73,24 @@ def read_svmlight(text: IO[str], name: str, skip: int = 0) -> LabelledMatrix:
     X.eliminate_zeros()
     are_sets = any("," in label for label in set(labels))
     labels = [cell or "{}" for cell in labels] if are_sets else labels
-    label = ColumnBuilder(0, "the label").add(labels).finish(origin)
+    label = ColumnBuilder(0, "the label").add(Texts.of(labels)).finish(origin)
     return LabelledMatrix(origin, X, replace(label, are_sets=are_sets), first_index)
 
 
 def _entries(rows: list[str], lines: list[int], count: int, name: str) -> tuple[np.ndarray, ...]:
     """The indices and the values, read by pandas as a table of two columns."""
-    import pandas as pd
+    if count > _FEW_ENTRIES:
+        import pandas as pd
 
-    text = io.BytesIO("\n".join(rows).translate(_PAIR_PER_LINE).encode())
-    with suppress(ValueError, OverflowError):
-        frame = pd.read_csv(text, sep=":", quoting=csv.QUOTE_NONE, **AS_WRITTEN)
-        indices, values = (column.to_numpy() for _, column in frame.items())
-        is_numeric = indices.dtype.kind == "i" and values.dtype.kind in "if" and len(frame) == count
-        if is_numeric and 0 <= indices.min() <= indices.max() <= limits.MAX_FEATURE_INDEX:
-            return indices.astype(np.int32), values.astype(np.float64)
-    # Something is missing or wrong, and only a walk through the lines can say where.
+        text = io.BytesIO("\n".join(rows).translate(_PAIR_PER_LINE).encode())
+        with suppress(ValueError, OverflowError):
+            frame = pd.read_csv(text, sep=":", quoting=csv.QUOTE_NONE, **AS_WRITTEN)
+            indices, values = (column.to_numpy() for _, column in frame.items())
+            is_numeric = indices.dtype.kind == "i" and values.dtype.kind in "if"
+            fits = is_numeric and 0 <= indices.min() <= indices.max() <= limits.MAX_FEATURE_INDEX
+            if fits and len(frame) == count:
+                return indices.astype(np.int32), values.astype(np.float64)
+    # If something is missing or wrong, only a walk through the lines can say where.
     pairs = ((n, pair) for n, row in zip(lines, rows, strict=True) for pair in row.split())
     entries = [_entry(f"{name}, line {n}", pair) for n, pair in pairs]
     indices, values = np.reshape(entries, (-1, 2)).T
@@ -95,7 +98,7 @@ def _entries(rows: list[str], lines: list[int], count: int, name: str) -> tuple[
 
 
 def _entry(where: str, pair: str) -> tuple[float, float]:
-    if not re.fullmatch(r"\d+:[^:_]+", pair):
+    if not re.fullmatch(r"\+?\d+:[^:_]+", pair):
         remedy = "write the line like `1 3:0.5 7:2`, or start it with # to skip it"
         raise DataError(f"{where}: {quote(pair)} is not index:value; {remedy}")
     index, text = pair.split(":")

@@ -116,6 +116,9 @@ class Options:
         list[str] | None,
         _option("--one-hot", "COL", "Make a 0/1 feature of each value (repeatable); or all."),
     ] = None
+    encoding: Annotated[
+        str | None, _option("--encoding", "NAME", "Of a file that is not Unicode, such as cp1251.")
+    ] = None
     scale: Annotated[
         Literal["none", "standard", "minmax"] | None,
         _option("--scale", "HOW", "none (default for files), standard or minmax."),
@@ -176,6 +179,7 @@ class Options:
             one_hot=tuple(self.one_hot) if self.one_hot else None,
             labels=self.labels,
             weight=self.weight,
+            encoding=self.encoding,
             classes=None if self.classes is None else split_classes(self.classes),
         )
         recipe = _replace_given(

@@ -30,6 +30,10 @@ def predict(
         Literal["drop"] | None,
         typer.Option(metavar="drop", help="Give no prediction for a row with a missing value."),
     ] = None,
+    encoding: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Of a file that is not Unicode, such as cp1251."),
+    ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print one JSON object, with the decision values.")
     ] = False,
@@ -43,6 +47,7 @@ def predict(
     options = ReadOptions(
         label=label,
         labels=labels,
+        encoding=encoding,
         missing=missing or "error",
         precomputed=fitted.kernel.name == "precomputed",
     )

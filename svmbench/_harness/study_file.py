@@ -72,6 +72,7 @@ class _GridKeys(BaseModel):
     holdout: Annotated[float, Field(ge=0, lt=1)] = 0.0
     label: Text | None = None
     labels: str | None = None
+    encoding: str | None = None
     weight: Text | None = None
     drop: Names[Text] = []
     positive: Text | None = None
@@ -180,6 +181,7 @@ def _recipes(keys: _GridKeys, folder: Path, place: str) -> Iterable[Recipe]:
                 one_hot=tuple(keys.one_hot),
                 labels=keys.labels and _beside(folder, keys.labels),
                 weight=keys.weight,
+                encoding=keys.encoding,
                 classes=tuple(keys.classes),
             ),
         )

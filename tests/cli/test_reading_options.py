@@ -95,3 +95,12 @@ def test_a_study_has_the_same_options(tmp_path, monkeypatch):
         problem = prepare(read_study(tmp_path / "study.toml").grids[0].recipes[0]).problem
         assert problem.X.tolist() == [[1, 1, 0], [3, 1, 0], [4, 0, 1]]
         assert (problem.y.tolist(), problem.sample_weight.tolist()) == ([-1, 1, -1], [2, 4, 5])
+
+
+def test_an_encoding_is_given_on_the_command_line_or_in_a_study(solve_json, tmp_path):
+    data, study = tmp_path / "data.csv", tmp_path / "study.toml"
+    data.write_text("рост;класс\n-1,0;да\n1,0;нет\n", "cp1251")
+    answer = solve_json(str(data), "--encoding", "cp1251", "--positive", "да")
+    assert answer["weights"] == pytest.approx([-1], rel=1e-3)
+    study.write_text('datasets = "data.csv"\nencoding = "cp1251"\n')
+    assert prepare(read_study(study).grids[0].recipes[0]).dataset.classes == ("да", "нет")

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from svmbench.datasets import DataError, load, readers
-from svmbench.datasets.readers import streams
+from svmbench.datasets.readers import streams, svmlight
 
 ROWS = [[f"{i % 7}.25", str(i % 5 - 2), "abc"[i % 3], ["-1", "+1"][i > 25]] for i in range(40)]
 CELLS = [
@@ -47,6 +47,7 @@ def outcomes(read, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(streams, "_FIRST_BLOCK", 60)
             patch.setattr(streams, "_LARGEST_BLOCK", 90)
+            patch.setattr(svmlight, "_FEW_ENTRIES", 0)
             return whole, outcome(text, **options)
 
     return outcomes
@@ -99,6 +100,8 @@ def test_an_accent_far_into_a_windows_file(read, word):
         ("cp1252", "°C", ("a", "b")),
         ("utf-8", "€", ("−1", "1")),
         ("ascii", "BMI", ("a", "b")),  # which is how a bitmap starts
+        ("cp1252", "BMI", ("no", "sí")),
+        ("utf-8", "MZ", ("no", "sí")),  # and a Windows program
     ],
 )
 def test_encodings(read, encoding, name, classes):
