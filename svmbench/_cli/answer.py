@@ -10,6 +10,7 @@ from svmbench._cli.terminal import printable
 from svmbench._harness import Attempt
 from svmbench._judge import Certificate
 from svmbench._problem import Floats, Problem
+from svmbench._problem.arrays import nonzero_places
 from svmbench._recipe import Prepared, kernel_gamma_of
 
 _SETTLES_SUPPORT = 1e-4  # at a wider gap, the count may be out by several per cent
@@ -130,7 +131,7 @@ def _weights(prepared: Prepared, weights: Floats) -> Iterator[tuple[str, str]]:
     """All the weights in their order or, of many, the largest."""
     shown = np.arange(min(len(weights), _MOST_WEIGHTS))
     if len(weights) > _MOST_WEIGHTS:
-        shown = np.union1d(shown, np.flatnonzero(weights))  # so as not to sort millions of zeros
+        shown = np.union1d(shown, nonzero_places(weights))  # so as not to sort millions of zeros
         shown = shown[np.argsort(-np.abs(weights[shown]), kind="stable")[:10]]
     for place, j in enumerate(shown.tolist()):
         yield "" if place else "weights ω", f"{weights[j]:< 13.6g} {_feature_name(prepared, j)}"

@@ -94,6 +94,13 @@ def scattered(values: Floats, places: Indices, length: int) -> Floats:
     return vector
 
 
+def nonzero_places(vector: Floats) -> Indices:
+    """As `np.flatnonzero`, which is slow on floats, and without a mask of the full length."""
+    step = 1 << 18
+    starts = range(0, max(1, len(vector)), step)
+    return np.concatenate([i + np.flatnonzero(vector[i : i + step] != 0) for i in starts])
+
+
 def density(X: Matrix) -> float:
     """The share of the entries that are stored."""
     return float(X.nnz / max(1, X.shape[0] * X.shape[1])) if sparse.issparse(X) else 1.0

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 from scipy import sparse
 
-from svmbench._problem.arrays import WIDE, Indices, only_columns, scattered
+from svmbench._problem.arrays import WIDE, Indices, nonzero_places, only_columns, scattered
 from svmbench._problem.problem import Problem, with_features
 from svmbench._problem.solution import Solution, check_shapes
 
@@ -23,7 +23,8 @@ def narrowed(problem: Problem, solution: Answer) -> tuple[Problem, Answer, Indic
     if not sparse.issparse(X) or X.shape[1] <= max(WIDE, X.nnz):
         return problem, solution, None
     # Column 0 stays, so that there is one even if X is all zeros.
-    columns = np.union1d(X.indices, [0] if weights is None else np.append(weights.nonzero(), 0))
+    used = [0] if weights is None else np.append(nonzero_places(weights), 0)
+    columns = np.union1d(X.indices, used)
     if solution is not None and weights is not None:
         solution = replace(solution, weights=weights[columns])
     return with_features(problem, only_columns(X, columns)), solution, columns
