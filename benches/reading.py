@@ -2,10 +2,10 @@
 
 Run it on an idle machine: python benches/reading.py [ROWS]
 
-Each read has a fresh process, with its imports done before the clock starts. Time is the best of
-three. Memory is the process's peak, imports included. The limit cases time the whole command, and
-their memory is the peak of its largest process. It needs Linux or macOS, and 1 GB of disk under
-the working folder.
+Each read has a fresh process, with its imports done before the clock starts. Time is CPU time,
+the best of three. Memory is the process's peak, imports included. The limit cases time the whole
+command by the wall clock, and their memory is the peak of its largest process. It needs Linux or
+macOS, and 1 GB of disk under the working folder.
 """
 
 import gzip
@@ -29,9 +29,9 @@ PEERS = {
 TIMED = """
 import sys, time
 {}
-path, started = sys.argv[1], time.perf_counter()
+path, started = sys.argv[1], time.process_time()
 {}
-print(time.perf_counter() - started)
+print(time.process_time() - started)
 """
 LIMIT_CASES = {"wide.csv": 2, "line.gz": 2, "far.svmlight": 0}  # and the exit code that is due
 

@@ -48,6 +48,7 @@ _OTHER_FORMATS: dict[bytes | tuple[bytes, ...], str] = {
     b"\x89HDF": "an HDF5 file; save it as .npz or CSV",
     b"\x28\xb5\x2f\xfd": "compressed with zstd; decompress it",
     b"# Created by Octave": "in Octave's text format; save it again with -v7",
+    (b"RDX2\n", b"RDX3\n", b"X\n\0\0"): "in R's own format; save it with write.csv",
     b"version https://git-lfs": "a Git LFS pointer, not the data; run git lfs pull",
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (
         "a pickle, which is never loaded; save the data as .npz or CSV"
@@ -80,7 +81,7 @@ def read(
         dataset = _to_dataset(contents, task, options, schema)
     names = (*(dataset.labels.names if dataset.labels else ()), *(dataset.feature_names or ()))
     if doubt and (unsure := [name for name in names if not name.isascii()]):
-        warning = f"{listing(unsure, 3)}: {doubt}"
+        warning = f"check {listing(unsure, 3)}, since {doubt}"
         dataset = replace(dataset, warnings=(*dataset.warnings, warning), encoding_doubt=doubt)
     return dataset
 

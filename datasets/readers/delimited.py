@@ -93,7 +93,7 @@ def _add_if_regular(sheet: SheetBuilder, block: Block, delimiter: str) -> bool:
     try:
         [first] = _split([text[: text.find("\n") + 1] or text], delimiter)
         frame = pd.read_csv(
-            io.BytesIO(text.encode()),
+            io.BytesIO(block.utf8),
             sep=r"\s+" if delimiter == " " else delimiter,
             decimal=sheet.mark or ".",
             skipinitialspace=True,

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -65,7 +66,7 @@ def open_text(
     try:
         found = chardet.detect(
             content.removeprefix(b"BM"),  # or a header that starts with BMI is taken for a bitmap
-            max_bytes=size + 1,
+            max_bytes=sys.maxsize,  # with any smaller limit, it copies the content twice
             include_encodings=_CERTAIN + others,
             no_match_encoding=others[-1],
         )
@@ -79,12 +80,14 @@ class Block(NamedTuple):
 
     numbers: range
     text: str
+    utf8: bytes  # the same text
 
 
 def blocks(text: IO[str], name: str, skip: int = 0) -> Iterator[Block]:
     """The text after its first `skip` lines, a few megabytes at a time."""
     refusal = DataError(
-        f"{name} is not text in a known encoding; save it as UTF-8, or add --encoding"
+        f"{name} is not text in a known encoding, nor in another format that is read; save it as "
+        "CSV in UTF-8, or add --encoding"
     )
     text.seek(0)
     number, size = skip + 1, _FIRST_BLOCK
@@ -98,8 +101,8 @@ def blocks(text: IO[str], name: str, skip: int = 0) -> Iterator[Block]:
             if "\ufeff" in block or "\x1a" in block:
                 block = block.replace("\ufeff", "").replace("\x1a", "")
             block = block.removesuffix("\n")
-            numbers = range(number, number := number + _line_ends(block.encode()) + 1)
-            yield Block(numbers, block)
+            numbers = range(number, number := number + _line_ends(utf8 := block.encode()) + 1)
+            yield Block(numbers, block, utf8)
             # Each column of a block has a fixed cost, so long lines need large blocks.
             size = min(max(_BLOCK, 256 * len(block) // len(numbers)), _LARGEST_BLOCK)
     except UnicodeError:

@@ -1,5 +1,7 @@
 """A name in a legacy encoding is read as it was written, or the user is told why it may not be."""
 
+import gzip
+
 import pytest
 
 LOCALES = [
@@ -48,3 +50,8 @@ def test_a_name_that_is_not_found_is_blamed_on_the_encoding(refusal, option):
 
 def test_an_unknown_encoding(refusal):
     assert "--encoding does not know 'russian'" in refusal(table("x", "ab"), encoding="russian")
+
+
+@pytest.mark.parametrize("start", [b"", b"RDX3\n"], ids=["rds", "RData"])
+def test_a_file_of_r_is_not_blamed_on_the_encoding(refusal, start):
+    assert "write.csv" in refusal(gzip.compress(start + b"X\n\0\0\0\3\0\4\3\1"))
