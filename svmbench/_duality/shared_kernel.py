@@ -6,8 +6,9 @@ comes out too wide may yet be certified by `measure`.
 """
 
 import math
+import threading
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,11 +18,14 @@ from svmbench._duality.rounding import kernel as rounding
 from svmbench._duality.rounding.ordinary import sums_of
 from svmbench._duality.rounding.sums import depth, parts
 from svmbench._numerics.balls import ROUNDING, UNDERFLOW, longest_row
+from svmbench._numerics.combinations import combine_rows
 from svmbench._problem import Floats, Gaussian, Hinges, Indices, Kernel, Linear, Matrix, Polynomial
 from svmbench._problem.arrays import density, squared_row_norms, to_dense
 from svmbench._problem.kernels import Stored
 
-_ROWS = 256  # of K at a time
+_ROWS = 248  # of K at a time. At 256, the columns of a tile would crowd one part of the cache
+_IN_CACHE = 2**16  # values
+_DENSE_FROM = 0.01  # where dense products are faster
 _LEAST_EXPONENT = -80.0  # below this, K would bring slow subnormal numbers into float32
 _WORST_ENTRY = 1e-9  # an error in K beyond which few answers could be certified
 
@@ -52,8 +56,10 @@ class SharedKernel(NamedTuple):
         alphas = [np.clip(answer.alpha, 0.0, answer.hinges.cost) for answer in answers]
         coefs = np.array([a.hinges.coefficients(x) for a, x in zip(answers, alphas, strict=True)])
         support, all_scores = np.flatnonzero(coefs.any(axis=0)), np.zeros((len(coefs), len(self.K)))
+        partial = np.empty_like(all_scores)
         for part in parts(len(support), _ROWS):
-            all_scores += coefs[:, support[part]] @ self.K[rows[support[part]]]
+            combine_rows(self.K, rows[support[part]], coefs.take(support[part], axis=1), partial)
+            all_scores += partial
 
         lengths, doubts = self.lengths[rows], self.doubts[rows]
         own_doubts = doubts + (depth(len(support), _ROWS) + 3) * ROUNDING  # 3 for the scale
@@ -70,47 +76,73 @@ class SharedKernel(NamedTuple):
             yield Measured(gap * (1 + 4 * ROUNDING), scale * scores + scale * intercept)
 
 
-def shared_kernel(kernel: Kernel, X: Matrix) -> SharedKernel | None:
-    """None if K's errors are unknown, or too large to be of use."""
-    if rounding.is_plain(kernel, Gaussian):
-        return _gaussian(kernel.kernel_gamma, X)
-    lengths = np.sqrt(kernel.diagonal(X) + UNDERFLOW)
-    if isinstance(kernel, Stored):
-        return SharedKernel(kernel.K, lengths, np.zeros(len(lengths)))
-    if not (rounding.is_plain(kernel, Linear) or rounding.is_plain(kernel, Polynomial)):
-        return None
-    K, X = np.empty((len(lengths), len(lengths))), _laid_out(X)
-    for part in parts(len(K), _ROWS):
-        K[part] = kernel.matrix(X[part], X)
-    error = getattr(kernel, "degree", 1) * (longest_row(X) + 2) + rounding.LIBRARY_ERROR
-    return SharedKernel(K, lengths, np.full(len(K), error * ROUNDING / 2))
+class SharedKernels:
+    """Computes K for one kernel after another, on the same rows and perhaps on several threads.
+
+    Each thread's K goes into the memory of its last. With `keep_distances`, one more matrix of
+    that size serves every Gaussian.
+    """
+
+    def __init__(self, X: Matrix, keep_distances: bool = False) -> None:
+        self._X, self._keep_distances = X, keep_distances
+        self._distances: Floats | None = None
+        self._lock, self._own = threading.Lock(), threading.local()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SharedKernels, (self._X,)  # another process gets no matrix, and makes one K
+
+    def of(self, kernel: Kernel) -> SharedKernel | None:
+        """None if K's errors are unknown, or too large to be of use."""
+        if isinstance(kernel, Stored):
+            lengths = np.sqrt(kernel.K.diagonal().clip(0.0) + UNDERFLOW)
+            return SharedKernel(np.ascontiguousarray(kernel.K), lengths, np.zeros(len(lengths)))
+        X = self._X
+        if density(X) >= _DENSE_FROM and X.shape[1] <= X.shape[0]:
+            X = to_dense(X)
+        if rounding.is_plain(kernel, Gaussian):
+            return self._gaussian(kernel.kernel_gamma, X)
+        if not (rounding.is_plain(kernel, Linear) or rounding.is_plain(kernel, Polynomial)):
+            return None
+        K, lengths = self._memory(), np.sqrt(kernel.diagonal(X) + UNDERFLOW)
+        for part in parts(len(K), _ROWS):
+            K[part] = kernel.matrix(X[part], X)
+        error = getattr(kernel, "degree", 1) * (longest_row(X) + 2) + rounding.LIBRARY_ERROR
+        return SharedKernel(K, lengths, np.full(len(K), error * ROUNDING / 2))
+
+    def _gaussian(self, kernel_gamma: float, X: Matrix) -> SharedKernel | None:
+        if not sparse.issparse(X):
+            X = X - X.mean(axis=0)
+        spread = kernel_gamma * squared_row_norms(X)
+        doubts = rounding.exponent_error(longest_row(X)) * spread
+        doubts += rounding.LIBRARY_ERROR * ROUNDING / 2 + math.exp(_LEAST_EXPONENT)
+        if not doubts.max() < _WORST_ENTRY:
+            return None
+        K, may_vanish = self._memory(), -4 * spread.max() < _LEAST_EXPONENT
+        with self._lock:
+            if self._keep_distances and self._distances is None:
+                self._distances = _squared_distances(X, np.empty_like(K))
+        distances = _squared_distances(X, K) if self._distances is None else self._distances
+        for part in parts(len(K), 1 + _IN_CACHE // len(K)):
+            exponents = np.multiply(distances[part], -kernel_gamma, out=K[part])
+            if may_vanish:
+                np.maximum(exponents, _LEAST_EXPONENT, out=exponents)
+            np.exp(exponents, out=exponents)
+        return SharedKernel(K, np.ones(len(K)), doubts)
+
+    def _memory(self) -> Floats:
+        if not hasattr(self._own, "K"):
+            self._own.K = np.empty((self._X.shape[0],) * 2)
+        return np.asarray(self._own.K)
 
 
-def _laid_out(X: Matrix) -> Matrix:
-    """Dense where that is faster, unless it would be larger than K."""
-    return to_dense(X) if density(X) >= 0.01 and X.shape[1] <= X.shape[0] else X
-
-
-def _gaussian(kernel_gamma: float, X: Matrix) -> SharedKernel | None:
-    """Each exponent, 2g·aᵀb − g‖a‖² − g‖b‖², comes from one matrix product."""
-    if not sparse.issparse(X := _laid_out(X)):
-        X = X - X.mean(axis=0)
-    spread = kernel_gamma * squared_row_norms(X)
-    doubts = rounding.exponent_error(longest_row(X)) * spread
-    doubts += rounding.LIBRARY_ERROR * ROUNDING / 2 + math.exp(_LEAST_EXPONENT)
-    if not doubts.max() < _WORST_ENTRY:
-        return None
-    left = rounding.beside(2 * kernel_gamma * X, -spread, -1.0)
-    right = rounding.transposed(rounding.beside(X, 1.0, spread))
-    K = np.empty((len(spread), len(spread)))
-    for part in parts(len(K), _ROWS // 4):
-        block = K[part]
-        if sparse.issparse(X):
-            block[:] = to_dense(left[part] @ right)
-        else:
-            np.matmul(left[part], right, out=block)
-        if -4 * spread.max() < _LEAST_EXPONENT:
-            np.maximum(block, _LEAST_EXPONENT, out=block)
-        np.exp(block, out=block)
-    np.fill_diagonal(K, 1.0)
-    return SharedKernel(K, np.ones(len(K)), doubts)
+def _squared_distances(X: Matrix, out: Floats) -> Floats:
+    """‖a‖² + ‖b‖² − 2aᵀb, as one matrix product for each tile on or above the diagonal."""
+    norms, blocks = squared_row_norms(X), parts(len(out), _ROWS)
+    left, right = rounding.beside(-2 * X, norms, 1.0), rounding.beside(X, 1.0, norms)
+    for last, across in enumerate(blocks):
+        columns = rounding.transposed(right[across])
+        for down in blocks[: last + 1]:
+            out[down, across] = tile = to_dense(left[down] @ columns)
+            out[across, down] = tile.T
+    np.fill_diagonal(out, 0.0)
+    return out

@@ -85,12 +85,14 @@ def add_stored_rows(
 ) -> None:
     """total[c] += Σₐ factors[a]·store[slots[a], c] for c from start to stop."""
     sums = np.zeros(stop - start, store.dtype)
-    paired = len(slots) - len(slots) % 2
-    for a in range(0, paired, 2):  # two streams from memory arrive faster than one
-        row, other = store[slots[a], start:stop], store[slots[a + 1], start:stop]
+    grouped = len(slots) - len(slots) % 4
+    for a in range(0, grouped, 4):  # four streams from memory arrive faster than one
+        p, q = store[slots[a], start:stop], store[slots[a + 1], start:stop]
+        r, s = store[slots[a + 2], start:stop], store[slots[a + 3], start:stop]
+        w, x, y, z = factors[a], factors[a + 1], factors[a + 2], factors[a + 3]
         for c in range(len(sums)):
-            sums[c] += factors[a] * row[c] + factors[a + 1] * other[c]
-    for a in range(paired, len(slots)):
+            sums[c] += w * p[c] + x * q[c] + y * r[c] + z * s[c]
+    for a in range(grouped, len(slots)):
         row, factor = store[slots[a], start:stop], factors[a]
         for c in range(len(sums)):
             sums[c] += factor * row[c]

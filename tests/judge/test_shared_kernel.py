@@ -8,7 +8,7 @@ from scipy import sparse
 
 from svmbench import Gaussian, Polynomial, Problem, Settings, Solution, get_solver
 from svmbench._duality import measure
-from svmbench._duality.shared_kernel import Answer, shared_kernel
+from svmbench._duality.shared_kernel import Answer, SharedKernels
 from svmbench._problem import Linear, hinges_of
 from svmbench._problem.problem import alpha_per_row, alpha_per_term
 
@@ -27,7 +27,7 @@ def test_a_gap_is_the_judges_or_a_little_wider(kernel, task):
         Answer(hinges, share * alpha, best.intercept + shift, scale)
         for share, shift, scale in [(1, 0, 1), (0.9, 0, 1), (1, 0.01, 1), (1, 0, 1.001)]
     ]
-    measured = list(shared_kernel(kernel, X).measure(rows, answers))
+    measured = list(SharedKernels(X).of(kernel).measure(rows, answers))
     for (_, alpha, intercept, scale), (gap, values) in zip(answers, measured, strict=True):
         coef = scale * hinges.coefficients(alpha)
         omega = {"weights": problem.X.T @ coef} if problem.is_linear else {"coef": coef}
@@ -43,7 +43,9 @@ def test_an_alpha_off_the_equality_or_the_box_proves_nothing():
     problem = Problem(X, NOISE > 1, 0.01, kernel=Gaussian(1.0))
     hinges, best = hinges_of(problem), get_solver("smo").solve(problem)
     answers = [Answer(hinges, np.full(90, size), best.intercept, 1.0) for size in (0.005, 0.02)]
-    gaps = [each.gap for each in shared_kernel(problem.kernel, X).measure(np.arange(90), answers)]
+    gaps = [
+        each.gap for each in SharedKernels(X).of(problem.kernel).measure(np.arange(90), answers)
+    ]
     assert min(gaps) > 0.01
 
 
@@ -52,7 +54,7 @@ def test_an_alpha_off_the_equality_or_the_box_proves_nothing():
 def test_each_gaussian_value_is_within_its_doubt(gamma, offset, width):
     rows = np.hstack([X[:15] + offset, np.zeros((15, width - 3))])
     rows[1] = rows[0] + 1e-3
-    K, _, doubts = shared_kernel(Gaussian(kernel_gamma=gamma), sparse.csr_array(rows))
+    K, _, doubts = SharedKernels(sparse.csr_array(rows), True).of(Gaussian(kernel_gamma=gamma))
     with localcontext(prec=50):
         for i, j in np.ndindex(K.shape):
             distance = sum(

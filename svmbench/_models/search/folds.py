@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmbench._duality.shared_kernel import Answer, SharedKernel, shared_kernel
+from svmbench._duality.shared_kernel import Answer, SharedKernel, SharedKernels
 from svmbench._models.fitting import solve_and_judge
 from svmbench._problem import (
     Floats,
@@ -28,13 +28,12 @@ from svmbench._problem import (
     stopping_gap,
 )
 from svmbench._problem.kernels import expand
-from svmbench._problem.memory import fits
 from svmbench._registry import DEFAULT_SOLVER, get_solver
 from svmbench.solvers.active_set.path import Path
 
 _FOLDS_AT_ONCE = 5  # whose answers are judged by one matrix product
 _FLOAT32_RANGE = 1e12  # of the values of K that pair updates can work with
-_WORKING_COPIES = 1.25  # the factor of the free terms takes up to a quarter of K's size
+_FACTOR_SHARE = 0.25  # of K's size, that the factor of the free terms may take
 
 
 class Rows(NamedTuple):
@@ -85,15 +84,23 @@ class _Result(NamedTuple):
     seconds: float
 
 
+def bytes_to_share(rows: Rows) -> float:
+    """The memory that `cross_validate` needs to share a K: that, a pair's part of it, and more."""
+    whole = len(rows.y) ** 2
+    part = int(np.sort(np.bincount(rows.y))[-2:].sum()) ** 2 if rows.n_classes > 2 else 0
+    return 8 * (whole + part + _FACTOR_SHARE * (part or whole))
+
+
 def cross_validate(
-    rows: Rows, kernel: Kernel, folds: Sequence[Fold], memory_mb: float
+    rows: Rows, kernel: Kernel, folds: Sequence[Fold], kernels: SharedKernels | None
 ) -> list[Outcome]:
-    pairs = _pairs(rows)
+    """Without `kernels` there is no room for K."""
     shared = None
-    if any(fold.solver == DEFAULT_SOLVER for fold in folds):
-        shared = _shared_if_it_fits(rows.X, kernel, pairs, memory_mb)
+    in_range = 1 / _FLOAT32_RANGE < kernel.diagonal(rows.X).max() < _FLOAT32_RANGE
+    if kernels and in_range and any(fold.solver == DEFAULT_SOLVER for fold in folds):
+        shared = kernels.of(kernel)
     outcomes = {fold: Outcome(fold, rows.n_classes) for fold in folds}
-    for pair in pairs:
+    for pair in _pairs(rows):
         # A fold may train on no row of a rare class, which then takes no part.
         posed = [fold for fold in folds if _has_both_classes(pair, fold)]
         together = [fold for fold in posed if shared and fold.solver == DEFAULT_SOLVER]
@@ -103,7 +110,7 @@ def cross_validate(
         for fold in (fold for fold in posed if fold not in together):
             start = None
             for place, C in enumerate(fold.Cs):
-                result, start = _alone(rows.X, kernel, pair, fold, C, start, memory_mb)
+                result, start = _alone(rows.X, kernel, pair, fold, C, start)
                 _record(outcomes[fold], place, pair, result)
     return list(outcomes.values())
 
@@ -121,17 +128,6 @@ def _pairs(rows: Rows) -> list[_Pair]:
 def _has_both_classes(pair: _Pair, fold: Fold) -> bool:
     signs = pair.y[fold.weights[pair.rows] > 0]
     return pair.task == "regression" or bool((signs > 0).any() and (signs < 0).any())
-
-
-def _shared_if_it_fits(
-    X: Matrix, kernel: Kernel, pairs: list[_Pair], memory_mb: float
-) -> SharedKernel | None:
-    n, largest_pair = X.shape[0], max(len(pair.rows) for pair in pairs)
-    n_bytes = 8 * (_WORKING_COPIES * largest_pair**2 + (n * n if len(pairs) > 1 else 0))
-    if n_bytes > memory_mb * 2**20 or not fits(n_bytes):
-        return None
-    in_range = 1 / _FLOAT32_RANGE < kernel.diagonal(X).max() < _FLOAT32_RANGE
-    return shared_kernel(kernel, X) if in_range else None
 
 
 def _on_shared(
@@ -180,7 +176,6 @@ def _alone(
     fold: Fold,
     C: float,
     start: Solution | None,
-    memory_mb: float | None = None,
     spent: float = 0.0,
 ) -> tuple[_Result, Solution]:
     started, trained = time.perf_counter() - spent, fold.weights[pair.rows] > 0
@@ -194,8 +189,7 @@ def _alone(
         sample_weight=fold.weights[rows],
         epsilon=fold.epsilon,
     )
-    settings = replace(fold.settings, cache_mb=memory_mb or fold.settings.cache_mb)
-    solution, certificate = solve_and_judge(problem, get_solver(fold.solver), settings, start)
+    solution, certificate = solve_and_judge(problem, get_solver(fold.solver), fold.settings, start)
     if solution.weights is not None:
         scores = X[fold.held_out] @ solution.weights
     else:

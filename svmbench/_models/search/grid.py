@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +13,15 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.class_weight import compute_class_weight
 from threadpoolctl import threadpool_limits
 
+from svmbench._duality.shared_kernel import SharedKernels
 from svmbench._models.fitting import Training
 from svmbench._models.model import one_against_rest
-from svmbench._models.search.folds import Fold, Outcome, Rows, cross_validate
+from svmbench._models.search.folds import Fold, Outcome, Rows, bytes_to_share, cross_validate
 from svmbench._models.search.scoring import Scoring
 from svmbench._problem import Floats, Indices, InputError, Kernel, Precomputed, Stored
 from svmbench._problem.arrays import require_positive
 from svmbench._problem.gram_matrix import checked_gram_matrix
+from svmbench._problem.memory import fits
 from svmbench._registry import get_solver
 
 # Hsu, Chang and Lin, "A practical guide to support vector classification".
@@ -75,8 +77,8 @@ def evaluate(
     training = clone(estimator).set_params(**candidates[0])._training(*data)
     y = training.classes[training.y] if len(training.classes) else training.y
     n_workers = effective_n_jobs(n_jobs)
-    jobs = _divided(_jobs(estimator, candidates, data, splits), n_workers)
-    n_workers = min(n_workers, len(jobs))
+    jobs = _divided(_jobs(estimator, candidates, data, splits, memory_mb / n_workers), n_workers)
+    n_workers, kernels = _share_memory(jobs, min(n_workers, len(jobs)), memory_mb)
 
     shape, n_done = (len(candidates), len(splits)), 0
     scores = {name: np.zeros(shape) for name in scoring.scorers}
@@ -87,7 +89,7 @@ def evaluate(
     with threadpool_limits(1):
         calls = (
             delayed(cross_validate)(
-                job.rows, job.kernel, [line.fold for line in job.lines], memory_mb / n_workers
+                job.rows, job.kernel, [line.fold for line in job.lines], kernels
             )
             for job in jobs
         )
@@ -120,12 +122,13 @@ def _jobs(
     candidates: Sequence[Mapping[str, Any]],
     data: Data,
     splits: Sequence[tuple[Indices, Indices]],
+    cache_mb: float,
 ) -> list[_Job]:
     """One for each kernel. The narrowest take longest, and go first."""
     jobs: list[_Job] = []
     for others, members in _apart_from_cost(candidates):
         model = clone(estimator).set_params(**others)
-        training, settings = model._training(*data), model._settings()
+        training, settings = model._training(*data), replace(model._settings(), cache_mb=cache_mb)
         get_solver(model.solver)  # refuses an unknown one
         costs = [_checked_cost(candidates[k].get("C", model.C)) for k in members]
         Cs, places = np.unique(costs, return_inverse=True)
@@ -190,6 +193,23 @@ def _weights(model: Any, training: Training, train: Indices, split: int) -> Floa
             "use stratified folds, and at least two rows of each class"
         )
     return weights
+
+
+def _share_memory(
+    jobs: list[_Job], n_workers: int, memory_mb: float
+) -> tuple[int, SharedKernels | None]:
+    """A few workers that each hold a K are faster than many that do not."""
+
+    def has_room(n_bytes: float) -> bool:
+        return n_bytes <= memory_mb * 2**20 and fits(n_bytes)
+
+    rows = next((job.rows for job in jobs if not isinstance(job.kernel, Stored)), jobs[0].rows)
+    each, distances = bytes_to_share(rows), 8 * len(rows.y) ** 2
+    for count in range(n_workers, 0, -1):
+        if has_room(count * each):
+            keep_distances = len(jobs) > 1 and has_room(count * each + distances)
+            return count, SharedKernels(rows.X, keep_distances)
+    return n_workers, None
 
 
 def _divided(jobs: list[_Job], n_workers: int) -> list[_Job]:
