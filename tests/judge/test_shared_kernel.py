@@ -9,6 +9,7 @@ from scipy import sparse
 from svmbench import Gaussian, Polynomial, Problem, Settings, Solution, get_solver
 from svmbench._duality import measure
 from svmbench._duality.shared_kernel import Answer, SharedKernels
+from svmbench._numerics.combinations import combine_rows
 from svmbench._problem import Linear, hinges_of
 from svmbench._problem.problem import alpha_per_row, alpha_per_term
 
@@ -63,3 +64,20 @@ def test_each_gaussian_value_is_within_its_doubt(gamma, offset, width):
             assert (
                 abs(Decimal(K[i, j]) - (-Decimal(gamma) * distance).exp()) <= doubts[i] + doubts[j]
             )
+
+
+@pytest.mark.parametrize("length", [5, 64, 101])
+def test_sparse_combinations_of_rows_are_a_matrix_product(length):
+    matrix, rows = RNG.normal(size=(90, length)), RNG.permutation(90)[:70]
+    factors, totals = RNG.normal(size=(4, 70)).clip(0), np.ones((4, length))
+    combine_rows(matrix, rows, factors, totals)
+    np.testing.assert_allclose(totals, factors @ matrix[rows], atol=1e-12)
+
+
+@pytest.mark.parametrize("keep_distances", [False, True])
+@pytest.mark.parametrize("shape", [(600, 4), (300, 900)])
+def test_one_kernel_after_another_is_right_in_every_tile(shape, keep_distances):
+    rows = sparse.random_array(shape, density=0.2, format="csr", rng=0)
+    kernels = SharedKernels(rows, keep_distances)
+    for kernel in Gaussian(1.0), Polynomial(2, 0.5, 1.0), Gaussian(5.0):
+        np.testing.assert_allclose(kernels.of(kernel).K, kernel.matrix(rows, rows), atol=1e-13)

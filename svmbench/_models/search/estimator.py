@@ -146,14 +146,16 @@ class SVMSearchCV(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
                 f"({', '.join(scoring.scorers)}), a function of cv_results_, or False"
             )
         X, y, groups = indexable(X, y, groups)
-        clone(estimator).set_params(**candidates[0])._training(X, y, sample_weight)  # checks them
+        training = clone(estimator).set_params(**candidates[0])._training(X, y, sample_weight)
         cv, numbers = check_cv(self.cv, y, classifier=is_classifier(estimator)), np.arange(len(y))
         splits = [(numbers[train], numbers[test]) for train, test in cv.split(X, y, groups)]
         if not splits or not all(len(test) for _, test in splits):
             raise InputError("cv holds no rows out; give a number of folds, or unused splits")
 
         data, limits = Data(X, y, sample_weight), (self.n_jobs, self.cache_size)
-        table = evaluate(estimator, candidates, data, splits, scoring, *limits, on_progress)
+        table = evaluate(
+            estimator, candidates, data, training, splits, scoring, *limits, on_progress
+        )
         self.cv_results_, self.n_splits_ = _results(candidates, table), len(splits)
         self.certified_, self.multimetric_ = bool(table.certified.all()), scoring.is_multimetric
         self.scorer_: Any = scoring.scorers if self.multimetric_ else scoring.scorers[ONLY_SCORE]

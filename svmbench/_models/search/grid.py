@@ -67,14 +67,15 @@ def evaluate(
     estimator: Any,
     candidates: Sequence[Mapping[str, Any]],
     data: Data,
+    training: Training,
     splits: Sequence[tuple[Indices, Indices]],
     scoring: Scoring,
     n_jobs: int | None,
     memory_mb: float,
     on_progress: Callable[[int, int], object],
 ) -> Table:
-    """`on_progress` hears how many fits are done, and of how many."""
-    training = clone(estimator).set_params(**candidates[0])._training(*data)
+    """`training` is the data as checked. `on_progress` hears how many fits are done, and of how many."""
+    assert training.y is not None
     y = training.classes[training.y] if len(training.classes) else training.y
     n_workers = effective_n_jobs(n_jobs)
     jobs = _divided(_jobs(estimator, candidates, data, splits, memory_mb / n_workers), n_workers)
@@ -126,9 +127,14 @@ def _jobs(
 ) -> list[_Job]:
     """One for each kernel. The narrowest take longest, and go first."""
     jobs: list[_Job] = []
+    training, previous = None, set()
     for others, members in _apart_from_cost(candidates):
         model = clone(estimator).set_params(**others)
-        training, settings = model._training(*data), replace(model._settings(), cache_mb=cache_mb)
+        settings = replace(model._settings(), cache_mb=cache_mb)
+        if training and others.keys() == previous == {"gamma"}:  # the data needs no second check
+            training = replace(training, kernel=model._kernel(training.X))
+        else:
+            training, previous = model._training(*data), set(others)
         get_solver(model.solver)  # refuses an unknown one
         costs = [_checked_cost(candidates[k].get("C", model.C)) for k in members]
         Cs, places = np.unique(costs, return_inverse=True)
