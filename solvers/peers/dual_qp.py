@@ -88,12 +88,15 @@ def linear_dual_form(problem: Problem, length: float = 1.0) -> QuadraticProgram:
     """
     hinges = hinges_of(problem)
     y, t, C, delta = hinges.sign, hinges.target, hinges.cost, hinges.balance
-    yX = sparse.diags_array(y / length) @ sparse.csr_array(hinges.per_term(problem.X))
+    yX = sparse.diags_array(y / length, format="csr") @ sparse.csr_array(hinges.per_term(problem.X))
     m, d = yX.shape
+    # A is [yᵀ 0; (yX)ᵀ −I]. SciPy stacks its transpose faster, row on row.
+    of_alpha = sparse.hstack([sparse.csr_array(y[:, None]), yX], format="csr")
+    of_omega = -sparse.eye_array(d, 1 + d, k=1, format="csr")
     return QuadraticProgram(
         P=sparse.diags_array(np.repeat([0.0, 1.0], [m, d]), format="csc"),
         q=np.append(-t, np.zeros(d)),
-        A=sparse.block_array([[y[None, :], None], [yX.T, -sparse.eye_array(d)]], format="csc"),
+        A=sparse.vstack([of_alpha, of_omega], format="csr").T.sorted_indices(),
         b=np.append(delta, np.zeros(d)),
         C=C,
     )

@@ -4,6 +4,7 @@ import copy
 import inspect
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
@@ -115,7 +116,7 @@ class Solver:
             problem, warm = copy.deepcopy((problem, warm))
         else:
             problem = by_row_number(problem)
-        with self._thread_pools.limit(limits=settings.threads):
+        with self._on_threads(settings.threads):
             solution = self._function(problem, settings, **warm)
         if not isinstance(solution, Solution):
             raise no_solution(self.name, solution)
@@ -135,6 +136,11 @@ class Solver:
         if not self.info.sample_weight and (problem.sample_weight != 1).any():
             return "sample or class weights"
         return None
+
+    def _on_threads(self, threads: int) -> Any:
+        pools = self._thread_pools
+        is_set = all(pool.num_threads == threads for pool in pools.lib_controllers)
+        return nullcontext() if is_set else pools.limit(limits=threads)  # a tenth of a small solve
 
     @cached_property
     def _thread_pools(self) -> Any:

@@ -74,7 +74,7 @@ def evaluate(
     memory_mb: float,
     on_progress: Callable[[int, int], object],
 ) -> Table:
-    """`training` is the data as checked. `on_progress` hears how many fits are done, and of how many."""
+    """`training` is the data as checked. `on_progress` hears of the fits done, and their total."""
     assert training.y is not None
     y = training.classes[training.y] if len(training.classes) else training.y
     n_workers = effective_n_jobs(n_jobs)
