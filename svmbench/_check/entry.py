@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from svmbench._check.budget import Budget
+from svmbench._check.constants import file_of, raised_constants, with_raised_constants
 from svmbench._check.gate import TIME_LIMIT, run_cases, run_gate
 from svmbench._check.outcome import Runner
 from svmbench._check.wording import describe, failures
@@ -42,7 +43,11 @@ def check_solver(solver: str | os.PathLike[str] | Solve, *, time_limit: float = 
     Settings(time_limit=time_limit)  # refuses a limit that means nothing
     if callable(solver):
         function = solver_of(solver)
-        budget = Budget.above(numeric_options(function), lambda o: in_process(partial(solver, **o)))
+        budget = Budget.above(
+            numeric_options(function),
+            raised_constants(file_of(solver)),
+            lambda options: in_process(partial(with_raised_constants(solver), **options)),
+        )
         name = function.name
         outcomes = list(run_cases(in_process(solver), function.info, {}, time_limit, budget))
     elif isinstance(solver, str | os.PathLike):

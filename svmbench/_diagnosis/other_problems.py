@@ -19,6 +19,7 @@ EQUAL_WEIGHTS = "equal weights"
 _NEAR_OPTIMAL = 3e-3  # an answer is another problem's optimum only within this gap
 _ESTIMATE_ERROR = 0.05
 _REAL_SLACK = 0.1  # in units of the margin; a loose stopping rule leaves less
+_BALANCED = 1e-12
 _FEWEST_FREE = 3  # with fewer, the first steps of SMO also solve the rows that they have touched
 
 
@@ -29,6 +30,10 @@ def other_problems(evidence: Evidence, bias: float) -> Iterator[Finding]:
         return
     problem = evidence.point.problem
     hinge = [Neighbour(problem.C, constant) for constant in (FREE, bias, ABSENT)]
+    if (
+        unbalanced := evidence.certificate.residuals.equality
+    ) is not None and unbalanced < _BALANCED:
+        hinge.pop()  # a solver with no intercept has no reason to keep Σαy = 0
     forms = [*hinge, *(replace(form, squared=True) for form in hinge)]
     for form in forms[1:]:
         if _match(evidence, form):

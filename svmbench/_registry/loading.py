@@ -61,13 +61,24 @@ def solver_of(solve: Solve) -> Solver:
     return _solver(name, info, solve, None)
 
 
+def function_at(solver: str) -> Solve:
+    """The function as its author wrote it, for an address that `get_solver` has taken."""
+    address = Address.of(resolved(solver))
+    code = Path(address.place).read_bytes() if address.is_file else None
+    function: Solve = getattr(_module_at(address, code), address.function or "solve")
+    return function
+
+
+def _module_at(address: Address, code: bytes | None) -> ModuleType:
+    if code is not None:
+        return _run_file(Path(address.place), code)
+    return _import_module(address.place) if address.function else _built_in(address.place)
+
+
 @cache
 def _load(text: str, code: bytes | None) -> Solver:
     address, name = Address.of(text), shown_name(text)
-    if code is not None:
-        module = _run_file(Path(address.place), code)
-    else:
-        module = _import_module(address.place) if address.function else _built_in(address.place)
+    module = _module_at(address, code)
     function = address.function or "solve"
     solve, info = getattr(module, function, None), getattr(module, "INFO", SolverInfo())
     if not callable(solve):

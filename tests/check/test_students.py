@@ -9,7 +9,9 @@ import pytest
 from svmbench import Settings, Solution, SolverInfo, check_solver, get_solver
 from svmbench._check import cases, describe, gate
 from svmbench._check.budget import Budget
+from svmbench._check.constants import raised_constants
 from svmbench._harness import Attempt
+from svmbench._registry.loading import function_at
 
 STUDENTS = Path(__file__).parent / "students"
 SMO, PEGASOS, SLSQP = (
@@ -17,6 +19,7 @@ SMO, PEGASOS, SLSQP = (
 )
 GOOD_PEGASOS = Path(__file__).parents[2] / "examples" / "pegasos.py"
 SMALL = [case for case in cases.all_cases() if case.problem.n_samples <= 100 and not case.extreme]
+FIXED = (", tol=1e-3, max_passes=10):", "):\n    tol, max_passes = 1e-3, 10")
 MEAN_OF_THE_FREE = (
     "np.sort(y - X @ w)[np.sum(y > 0) - 1]",
     "np.mean((y - X @ w)[(alpha > 1e-6) & (alpha < C - 1e-6)])",
@@ -51,9 +54,44 @@ def test_the_simplified_smo_learns_that_it_is_correct():
     assert "η = 0" in report and "ω is not" not in report
 
 
-def test_a_budget_that_cannot_be_raised_is_asked_for():
-    fixed = (", tol=1e-3, max_passes=10):", "):\n    tol, max_passes = 1e-3, 10")
-    report = report_on(written(SMO, fixed))
+@pytest.mark.parametrize("name", ["mine.py", "mine.py:solve[seed=0]", None])
+def test_it_learns_that_with_its_budget_in_its_code(tmp_path, name):
+    file = tmp_path / "a,b=c" / "mine.py"
+    file.parent.mkdir()
+    text = SMO.read_text("utf-8").replace(FIXED[0], ", seed=0" + FIXED[1])
+    file.write_text(text, "utf-8")
+    report = report_on(file.with_name(name) if name else function_at(str(file)))
+    assert "Diagnosis: it is correct, but stops too soon" in report
+    assert "with tol=1e-05, max_passes=100, its gap goes from" in report
+    assert "Correct so far, but slow" in report and file.read_text("utf-8") == text
+
+
+def test_which_constants_are_a_budget(tmp_path):
+    (file := tmp_path / "mine.py").write_text(
+        "MAX_PASSES: int = 5\n"
+        "def solve(problem, settings, step_size=2.0):\n"
+        "    t, passes, eps = 1, 0, 1e-8\n"
+        "    minimize(f, tol=1e-4, options={'maxiter': 100})\n"
+        "    for side in range(2): pass\n"
+        "    for t in range(1, 500): pass\n"
+        "@njit\n"
+        "def inner(sweeps=3): pass\n"
+        "solve(epochs=7)\n"
+    )
+    expected = {"MAX_PASSES": 50, "tol": 1e-6, "maxiter": 1000, "rounds_at_line_6": 5000}
+    assert raised_constants(file) == expected
+
+
+def test_an_unfinished_smo_is_not_said_to_lack_an_intercept():
+    case = next(case for case in SMALL if case.name == "bounded_sv_bias")
+    for seed in range(20):
+        solve = written(SMO, ("rng(0)", f"rng({seed})"), ("max_passes=10", "max_passes=2"))
+        outcome = gate.run_case(solve, case, Settings(1e-4))
+        assert "no intercept" not in str(outcome.finding)
+
+
+def test_a_budget_with_no_source_to_read_is_asked_for():
+    report = report_on(written(SMO, FIXED))
     assert "take its budget as a keyword argument" in report and "Correct" not in report
 
 
@@ -78,6 +116,11 @@ def test_an_smo_that_is_wrong_is_not_called_correct():
 
 def test_the_slsqp_dual_passes():
     check_solver(written(SLSQP), time_limit=600)
+
+
+def test_a_near_miss_points_to_the_default_tolerance_of_a_library():
+    report = report_on(written(SLSQP, ("ftol=1e-10, ", ""), ('"ftol": ftol, ', "")))
+    assert "a tolerance that was not raised" in report
 
 
 @pytest.mark.parametrize("alpha", ["alpha", "None"])
