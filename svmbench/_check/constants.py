@@ -76,8 +76,13 @@ def solve(problem: Problem, settings: Settings, _original: str, **options: Any) 
 
 def _raise_in(file: Path) -> tuple[ast.Module, dict[str, float]]:
     """The definitions to run again, with their budgets raised; and the new values, by name."""
-    again, changed = ast.Module([], []), {}
-    for statement in filter(_is_definition, ast.parse(file.read_bytes()).body):
+    again = ast.Module([], [])
+    changed: dict[str, float] = {}
+    body = ast.parse(file.read_bytes()).body
+    # A decorator may compile, and cache the changed code; left out, it would keep the old values.
+    if any(isinstance(each, ast.FunctionDef) and each.decorator_list for each in body):
+        return again, changed
+    for statement in filter(_is_definition, body):
         own = dict(_raise_within(statement))
         if own or isinstance(statement, ast.FunctionDef | ast.ClassDef):
             again.body.append(statement)
@@ -96,7 +101,7 @@ def _raise_within(statement: ast.stmt) -> Iterator[tuple[str, float]]:
 
 
 def _is_definition(statement: ast.stmt) -> bool:
-    """A call may do anything. A decorator may compile, and would cache the changed code."""
+    """Whether it can be run again, which a call or a decorator may not be."""
     if isinstance(statement, ast.FunctionDef | ast.ClassDef):
         return not statement.decorator_list
     is_assignment = isinstance(statement, ast.Assign | ast.AnnAssign)

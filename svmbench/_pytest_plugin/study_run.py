@@ -1,7 +1,6 @@
 """One study in one pytest session: collecting its tests, running it, and showing what it found."""
 
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -41,10 +40,12 @@ class StudyRun:
         self._records: list[Record] = []
         self._gates: dict[str, list[Outcome]] = {}
         self._earlier: list[Record] | None = None
-        with _as_usage_error():
+        try:
             self._study = load_study(option.svmbench)
             if option.svmbench_against is not None:  # read now, since it may be the folder `out`
                 self._earlier = read_records(option.svmbench_against.expanduser())
+        except (InputError, DataError) as error:
+            raise pytest.UsageError(printable(str(error))) from None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(
@@ -167,14 +168,6 @@ class _Benches(pytest.Module):
 
     def classnamefilter(self, name: str) -> bool:
         return False
-
-
-@contextmanager
-def _as_usage_error() -> Iterator[None]:
-    try:
-        yield
-    except (InputError, DataError) as error:
-        raise pytest.UsageError(printable(str(error))) from None
 
 
 def _selected(session: pytest.Session, parameter: str) -> list[Any]:

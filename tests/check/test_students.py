@@ -74,12 +74,12 @@ def test_which_constants_are_a_budget(tmp_path):
         "    minimize(f, tol=1e-4, options={'maxiter': 100})\n"
         "    for side in range(2): pass\n"
         "    for t in range(1, 500): pass\n"
-        "@njit\n"
-        "def inner(sweeps=3): pass\n"
         "solve(epochs=7)\n"
     )
     expected = {"MAX_PASSES": 50, "tol": 1e-6, "maxiter": 1000, "rounds_at_line_6": 5000}
     assert raised_constants(file) == expected
+    file.write_text("SWEEPS = 3\n@njit\ndef inner(): return SWEEPS")
+    assert raised_constants(file) == {}
 
 
 def test_an_unfinished_smo_is_not_said_to_lack_an_intercept():
