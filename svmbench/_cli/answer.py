@@ -8,12 +8,11 @@ import numpy as np
 
 from svmbench._cli.terminal import printable
 from svmbench._harness import Attempt
-from svmbench._judge import Certificate
+from svmbench._judge.certificate import SETTLES_SUPPORT, Certificate
 from svmbench._problem import Floats, Problem
 from svmbench._problem.arrays import nonzero_places
 from svmbench._recipe import Prepared, kernel_gamma_of
 
-_SETTLES_SUPPORT = 1e-4  # at a wider gap, the count may be out by several per cent
 _MOST_WEIGHTS = 15  # more than this would push the verdict off a small screen
 
 
@@ -57,7 +56,7 @@ def has_model(attempt: Attempt) -> bool:
 
 
 def support_count(certificate: Certificate) -> str:
-    about = "about " if certificate.relative_gap > _SETTLES_SUPPORT else ""
+    about = "about " if certificate.relative_gap > SETTLES_SUPPORT else ""
     return f"{about}{certificate.n_support:,}"
 
 
@@ -117,7 +116,8 @@ def _counts(problem: Problem, certificate: Certificate) -> Iterator[tuple[str, s
     c = certificate
     if c.n_support is not None:
         kinds = f"({c.n_free:,} free, {c.n_bounded:,} bounded)"
-        yield "support vectors", f"{support_count(c)} {kinds}"
+        doubt = "; this gap does not settle the count" if c.relative_gap > SETTLES_SUPPORT else ""
+        yield "support vectors", f"{support_count(c)} {kinds}{doubt}"
     no_loss, loss = {
         "classification": ("outside the margin", "inside"),
         "regression": ("inside the tube", "outside"),

@@ -13,6 +13,7 @@ Status: TypeAlias = Literal[
 ]
 
 SUPPORT_THRESHOLD = 1e-4  # an α under this share of the largest counts as zero
+SETTLES_SUPPORT = 1e-6  # at a gap of 1e-4, a count of support vectors was still 18% too high
 MARGIN_THRESHOLD = 1e-3  # a row this near to the margin, in units of the margin, is on it
 
 

@@ -56,7 +56,7 @@ def optima(results: Results) -> Table:
                     cells.objective(best.objective, best),
                     cells.gap(best),
                 ),
-                *(cells.count(best.n_support), cells.count(best.n_free)),
+                *(cells.support(best), cells.count(best.n_free)),
                 cells.count(best.n_misclassified),
                 cells.number(best.heldout_error, text.percent),
                 cells.rmse(best.heldout_rmse),

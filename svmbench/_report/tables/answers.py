@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from svmbench._judge.certificate import MARGIN_THRESHOLD
+from svmbench._judge.certificate import MARGIN_THRESHOLD, SETTLES_SUPPORT
 from svmbench._records import Record
 from svmbench._report import text
 from svmbench._report.document import Row, Table, TableCell
@@ -76,9 +76,9 @@ def sparsity(results: Results) -> Table:
     rows = []
     for instance in results.problems:
         for r in instance.answers:
-            counts = (r.n_outside, r.n_on, r.n_inside, r.n_misclassified)
-            alphas = (r.n_nonzero, r.n_support, r.n_free)
-            row = [TableCell(r.solver), cells.gap(r), *map(cells.count, counts + alphas)]
+            counts = (r.n_outside, r.n_on, r.n_inside, r.n_misclassified, r.n_nonzero)
+            row = [TableCell(r.solver), cells.gap(r), *map(cells.count, counts)]
+            row += [cells.support(r), cells.count(r.n_free)]
             rows.append(Row(instance.label, row))
     thresholds = sorted({r.support_threshold for r in results.records if r.support_threshold})
     above = " or ".join(map(text.target, thresholds)) or "a small share"
@@ -87,8 +87,10 @@ def sparsity(results: Results) -> Table:
         caption=(
             f"Rows outside, on (within {text.target(MARGIN_THRESHOLD)}) and inside the margin of "
             "each solver's most accurate answer. Then its α: the non-zeros as returned, the "
-            f"support vectors (above {above} of the largest α), and those of them that are free "
-            "(below C). The optimal α need not be unique, so exact solvers can differ here."
+            f"support vectors (above {above} of the largest α, and not outweighed by a distance "
+            "outside the margin), and those of them that are free (below C). A gap above "
+            f"{text.target(SETTLES_SUPPORT)} does not settle these counts. The optimal α need not "
+            "be unique, so exact solvers can differ here."
         ),
         group_header="problem",
         headers=[

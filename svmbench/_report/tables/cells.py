@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
+from svmbench._judge.certificate import SETTLES_SUPPORT
 from svmbench._records import Record
 from svmbench._report import text
 from svmbench._report.document import TableCell
@@ -20,6 +21,13 @@ def number(value: float | None, form: Callable[[float], str]) -> TableCell:
 
 def count(value: float | None) -> TableCell:
     return number(value, "{:,.0f}".format)
+
+
+def support(record: Record) -> TableCell:
+    """The count of support vectors, hedged where the answer's gap does not settle it."""
+    cell = count(record.n_support)
+    is_loose = cell.text and (record.relative_gap or 0.0) > SETTLES_SUPPORT
+    return replace(cell, text=f"about {cell.text}") if is_loose else cell
 
 
 def small(value: float | None) -> TableCell:

@@ -45,7 +45,7 @@ def agreement(results: Results) -> Table:
 
 def sparsity(results: Results) -> Table:
     caption = "A solver that returns no α has no count."
-    return _table(results, "Support vectors", caption, lambda r, _: cells.count(r.n_support))
+    return _table(results, "Support vectors", caption, lambda r, _: cells.support(r))
 
 
 def runtime(results: Results) -> Table:
