@@ -12,14 +12,16 @@ import numpy as np
 from svmbench._duality.objectives import repair
 from svmbench._duality.rounding import Sums, ever_sharper_sums
 from svmbench._duality.separability import hard_margin_cost as hard_margin_cost
-from svmbench._duality.separability import is_inseparable, margin_limit, may_be_a_proof
+from svmbench._duality.separability import has_units, is_inseparable, margin_limit, may_be_a_proof
 from svmbench._duality.separability import radius as radius
 from svmbench._numerics.balls import ROUNDING, Ball, at_least, at_most
-from svmbench._problem import Floats, Hinges, Problem, Solution, hinges_of
+from svmbench._problem import Floats, Hinges, Polynomial, Problem, Solution, hinges_of
+from svmbench._problem.arrays import to_dense
 from svmbench._problem.problem import alpha_per_row, alpha_per_term
 
 _NEAR_ZERO = 1e-6  # an objective under this share of its natural scale counts as zero
 _PROVEN_ZERO = 1e-10  # provided that the optimum is no further below 0 than this share
+_UNLIKE = 1e4  # the most that this scale may exceed the one that the shortest column would give
 _NEGLIGIBLE = 0.05  # doubt under this share of the gap is not worth sharper sums
 
 
@@ -78,14 +80,16 @@ def measure(
 
     The sums are sharpened until the gap is within `tol`, or rounding is not what keeps it out.
     """
-    hinges, scale = hinges_of(problem), zero_objective_scale(problem)
+    hinges = hinges_of(problem)
     given = np.zeros(problem.n_samples) if solution.alpha is None else solution.alpha
     alpha = repair(hinges, alpha_per_term(problem, given))
     for sums in ever_sharper_sums(problem, solution, alpha, tol):
         upper, least_upper = upper_bound(hinges, sums)
         lower, most_lower = (max(bound, known_lower) for bound in lower_bound(sums))
-        # Regression's objective is never negative, whatever α is.
-        near_zero = _is_zero(upper, 0.0 if problem.task == "regression" else lower, scale)
+        floor = 0.0 if problem.task == "regression" else lower  # its objective is never negative
+        most_v = hinges.balance * sums.products.reach  # one-class's scale is under its square
+        scale = zero_objective_scale(problem) if floor >= -_PROVEN_ZERO * most_v * most_v else 0.0
+        near_zero = _is_zero(upper, floor, scale)
         gap = abs(upper - lower) / scale if near_zero else relative_gap(upper, lower)
         least_gap = (least_upper - most_lower) / (scale if near_zero else abs(upper) or 1.0)
         if hinges.hard:
@@ -140,7 +144,7 @@ def zero_objective_scale(problem: Problem) -> float:
     if problem.task == "classification":
         return 0.0
     if problem.task == "one-class":
-        return 0.5 * hinges.balance**2 * float(problem.kernel.diagonal(problem.X).mean()) or 1.0
+        return 0.5 * hinges.balance**2 * _squared_length_near_origin(problem)
     # Regression's optimum is 0 only if ω = 0 has no loss, that is, if one tube holds every y.
     y = hinges.per_term(problem.y)
     size = float(np.abs(y).max())
@@ -152,6 +156,25 @@ def zero_objective_scale(problem: Problem) -> float:
     return min(loss, 0.5 * (width / reach) * (width / reach)) if reach > 0 else loss
 
 
+def _squared_length_near_origin(problem: Problem) -> float:
+    """A one-class problem's ‖φ(x)‖², such that neither far rows nor long columns inflate it."""
+    kernel, hinges = problem.kernel, hinges_of(problem)
+    if isinstance(kernel, Polynomial) and kernel.coef0 > 0:
+        return 0.0  # φ has a constant entry, which no α can cancel
+    X = hinges.per_term(problem.X)
+    diagonal = kernel.diagonal(X)
+    # α fits on the shortest share ν of the rows, so the others need play no part in the optimum.
+    share = min(problem.nu, 0.5)
+    length_sq = float(np.quantile(diagonal, share, weights=hinges.cost, method="inverted_cdf"))
+    if length_sq <= 0:  # then the optimum is exactly 0
+        return float(diagonal.mean()) or 1.0
+    if not has_units(problem):
+        return length_sq
+    columns = to_dense(abs(X[np.flatnonzero(diagonal <= length_sq)]).max(axis=0))
+    shortest = np.full((1, 1), columns[columns > 0].min())
+    return min(length_sq, _UNLIKE * float(kernel.diagonal(shortest)[0]))
+
+
 def _smallest_margin(sums: Sums) -> tuple[float, float]:
     """The least and the most that min y·f(x) can be."""
     errors = sums.violation_errors + 2 * ROUNDING * np.abs(sums.violations)
@@ -160,10 +183,10 @@ def _smallest_margin(sums: Sums) -> tuple[float, float]:
 
 
 def _is_zero(upper: float, lower: float, scale: float) -> bool:
-    """A small objective alone is not enough: one long column or one far row inflates the scale."""
+    """A small objective alone is not enough, since the optimum may lie far below it."""
     return abs(upper) < _NEAR_ZERO * scale and lower > -_PROVEN_ZERO * scale
 
 
 def _shift(given: Floats, repaired: Floats, least_size: float) -> float:
-    size = max(np.abs(given).sum(), np.abs(repaired).sum(), least_size)
-    return float(np.abs(given - repaired).sum() / size) if size > 0 else 0.0
+    moved = float(np.abs(given - repaired).sum())
+    return moved and moved / float(max(np.abs(given).sum(), np.abs(repaired).sum(), least_size))

@@ -5,10 +5,12 @@ then just inside, and a large C makes that slack dearer than all the rest. A hai
 α a term, so that is where we move them. No term moves by more than rounding can explain.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import lstsq
 
 from svmbench._duality.bounds import Bounds, measure
@@ -24,7 +26,7 @@ _EXPLAINED = 1e5  # a solver's own rounding can grow to about this many times th
 _CLEARANCES = (0.0, 0.25, 1.0, 4.0, 16.0, 64.0)  # tried in turn, in likely errors
 _AT_BOUND = 1e-7  # an α this near to 0 or C, as a share, is not free
 _FAR = 1e3  # a γ beyond this costs digits that the margins may need
-_SAMPLED_ROWS = 32
+_SAMPLED_ENTRIES = 2**14  # of X, in at most 32 rows
 _MOST_MOVED = 2000  # terms, since moving them is a dense least-squares problem
 
 
@@ -35,13 +37,17 @@ def clear_of_rounding(problem: Problem, solution: Solution, tol: float) -> Solut
     if solution.claim not in ("solved", "stalled"):
         return solution
     hinges, alpha = hinges_of(problem), alpha_per_term(problem, solution.alpha)
+    # Unless the optimum is 0, Σtα is from one to two times it, and so is one-class's δ|γ| or less.
+    size = abs(float(hinges.target @ alpha) - solution.intercept * float(hinges.sign @ alpha)) / 2
+    harmless, most_price = _HARMLESS * tol * size, 2 * float(hinges.cost.sum())
+    if _WORST_CASE * _most_error(problem, solution) * most_price <= harmless:
+        return solution
+
     full = alpha > (1 - _AT_BOUND) * hinges.cost
     free = np.flatnonzero((alpha > _AT_BOUND * alpha.max()) & ~full)
     noise = _likely_error(problem, solution, hinges.row[free if len(free) else slice(None)])
-    # Unless the optimum is 0, Σtα is from one to two times it, and so is one-class's δ|γ| or less.
-    size = abs(float(hinges.target @ alpha) - solution.intercept * float(hinges.sign @ alpha)) / 2
     price = 2 * size if hinges.hard else float(hinges.cost[free].sum() + hinges.cost.max())
-    at_stake, harmless = noise * price, _HARMLESS * tol * size
+    at_stake = noise * price
     if not np.isfinite(noise) or _WORST_CASE * at_stake <= harmless:
         return solution
     if problem.task == "classification" and not hinges.hard and 8 * noise <= _HARMLESS * tol:
@@ -90,10 +96,21 @@ def _cleared(
         violations = bounds.violations
 
 
+def _most_error(problem: Problem, solution: Solution) -> float:
+    """More than `_likely_error`, but quicker to find for a small linear problem; otherwise ∞."""
+    X, weights = problem.X, solution.weights
+    if weights is None or X.size > 8 * _SAMPLED_ENTRIES:
+        return math.inf
+    values, target = X.data if sparse.issparse(X) else X, hinges_of(problem).target
+    summed = math.sqrt(np.vdot(values, values)) * math.sqrt(weights @ weights)
+    return ROUNDING * (summed + abs(solution.intercept) + math.sqrt(target @ target))
+
+
 def _likely_error(problem: Problem, solution: Solution, rows: Indices) -> float:
     """The rounding to expect in f(x) on these rows: u times the size of what is summed."""
-    X = problem.X[rows[:: 1 + len(rows) // _SAMPLED_ROWS]]
     if solution.weights is not None:
+        n_sampled = min(1 + _SAMPLED_ENTRIES * problem.n_samples // (problem.X.size or 1), 32)
+        X = problem.X[rows[:: 1 + len(rows) // n_sampled]]
         summed = float((abs(X) @ np.abs(solution.weights)).max())
     else:
         assert solution.coef is not None

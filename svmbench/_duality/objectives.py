@@ -51,7 +51,7 @@ def smallest_margin(hinges: Hinges, scores: Floats, intercept: float) -> float:
 
 def repair(hinges: Hinges, alpha: Floats) -> Floats:
     """Move α onto the box and the equality, keeping its zeros where possible."""
-    alpha = np.clip(alpha, 0.0, hinges.cost)
+    alpha = np.minimum(np.maximum(alpha, 0.0), hinges.cost)
     # The dual is flat along the free terms, so they move first; terms at zero move last.
     for movable in ("free", "non-zero", "any"):
         excess = float(hinges.sign @ alpha) - hinges.balance
@@ -84,16 +84,19 @@ def intercept_interval(hinges: Hinges, scores: Floats) -> Interval:
     cost = hinges.cost
     descent = float(cost @ (hinges.sign > 0)) - hinges.balance
     rounding = 1e-12 * float(cost.sum())
-    thresholds = np.array([descent - rounding, descent + rounding])
-    if cost.min() == cost.max():
-        ranks = np.ceil(thresholds / cost[0]).astype(np.intp) - 1
-        ordered = np.partition(kinks, np.clip(ranks, 0, len(kinks) - 1))
+    thresholds = descent - rounding, descent + rounding
+    if (cost == cost[0]).all():
+        first, last = (math.ceil(threshold / cost[0]) - 1 for threshold in thresholds)
+        if last < len(kinks):
+            kinks.partition(max(last, 0))  # one rank is far quicker than two
+        if 0 <= first < last:
+            kinks[first] = kinks[:last].max()
     else:
         order = np.argsort(kinks)
-        ranks = np.searchsorted(np.append(0.0, np.cumsum(cost[order])), thresholds) - 1
-        ordered = kinks[order]
-    low = float(ordered[ranks[0]]) if ranks[0] >= 0 else -math.inf
-    high = float(ordered[ranks[1]]) if ranks[1] < len(kinks) else math.inf
+        first, last = np.searchsorted(np.append(0.0, np.cumsum(cost[order])), thresholds) - 1
+        kinks = kinks[order]
+    low = float(kinks[first]) if first >= 0 else -math.inf
+    high = float(kinks[last]) if last < len(kinks) else math.inf
     return Interval(low, high)
 
 

@@ -23,7 +23,7 @@ def kkt_residuals(problem: Problem, solution: Solution, bounds: Bounds) -> Resid
     unmet = bounds.alpha @ np.maximum(-violation, 0.0) + room @ np.maximum(violation, 0.0)
     objective = bounds.upper if math.isfinite(bounds.upper) else bounds.lower
     return Residuals(
-        box=_share(np.abs(alpha - np.clip(alpha, 0.0, hinges.cost)).sum(), size),
+        box=_share(np.maximum(np.maximum(-alpha, alpha - hinges.cost), 0.0).sum(), size),
         equality=_share(abs(hinges.sign @ alpha - hinges.balance), max(size, hinges.balance)),
         stationarity=math.sqrt(
             _share(bounds.mismatch_sq, max(bounds.norm_sq, bounds.dual_norm_sq))

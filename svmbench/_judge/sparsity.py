@@ -1,12 +1,11 @@
 """Counting support vectors, and rows by their side of the margin."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from svmbench._duality import Bounds
-from svmbench._judge.certificate import MARGIN_THRESHOLD, SUPPORT_THRESHOLD, Certificate
+from svmbench._judge.certificate import MARGIN_THRESHOLD, SUPPORT_THRESHOLD
 from svmbench._numerics.balls import UNDERFLOW
 from svmbench._problem import Floats, Problem, Solution, hinges_of
 
@@ -20,13 +19,15 @@ def support_masks(
     inside it. Short of the optimum both are there, and the smaller is the one on its way to 0.
     Without depths, α alone decides.
     """
-    size, weight = np.abs(alpha), problem.sample_weight
-    largest, cost = size.max(), np.where(weight > 0, problem.C, 0.0) * weight
+    size = np.abs(alpha)
+    largest = size.max()
     on_margin = np.abs(depth) <= MARGIN_THRESHOLD
     outweighs = on_margin | (size > -depth * largest)
     support = (size > SUPPORT_THRESHOLD * largest) & outweighs
+    if problem.is_hard_margin:
+        return support, np.zeros_like(support)
     spare = np.maximum(depth * ~on_margin, SUPPORT_THRESHOLD)
-    return support, support & (size >= (1 - spare) * cost) & (cost < np.inf)
+    return support, support & (size >= (1 - spare) * (problem.C * problem.sample_weight))
 
 
 def margin_sides(problem: Problem, scores: Floats, intercept: float) -> Floats:
@@ -34,9 +35,8 @@ def margin_sides(problem: Problem, scores: Floats, intercept: float) -> Floats:
     return _sides(_depths(problem, hinges_of(problem).violations(scores, intercept), intercept))
 
 
-def with_counts(
-    certificate: Certificate, problem: Problem, solution: Solution, bounds: Bounds
-) -> Certificate:
+def row_counts(problem: Problem, solution: Solution, bounds: Bounds) -> dict[str, Any]:
+    """A certificate's counts, by their names there."""
     depth = _depths(problem, bounds.violations, solution.intercept)
     sides = _sides(depth)
     counts = {"n_outside": sides < 0, "n_on": sides == 0, "n_inside": sides > 0}
@@ -50,8 +50,7 @@ def with_counts(
             "n_free": support & ~bounded,
             "n_bounded": bounded,
         }
-    numbers: dict[str, Any] = {name: int(np.count_nonzero(rows)) for name, rows in counts.items()}
-    return replace(certificate, _sides=sides, **numbers)
+    return {name: int(np.count_nonzero(rows)) for name, rows in counts.items()} | {"_sides": sides}
 
 
 def _sides(depth: Floats) -> Floats:

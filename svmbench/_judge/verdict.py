@@ -14,7 +14,7 @@ from svmbench._duality.separability import (
 )
 from svmbench._judge.certificate import Certificate, Status
 from svmbench._judge.kkt import kkt_residuals
-from svmbench._judge.sparsity import with_counts
+from svmbench._judge.sparsity import row_counts
 from svmbench._problem import InputError, Problem, Settings, Solution
 from svmbench._problem.narrowing import narrowed
 from svmbench._problem.problem import by_row_number
@@ -39,13 +39,13 @@ def certify(
         raise InputError(f"lower_bound is {lower_bound}; give another certificate's lower_bound")
     for name in ("weights", "coef", "intercept", "alpha"):
         values = getattr(solution, name)
-        if values is not None and not np.all(np.abs(values) < 1e150):
+        if values is not None and not np.abs(values).max() < 1e150:
             return _no_answer(f"the solution's {name} holds NaN, infinity or an overflow")
 
     bounds = measure(problem, solution, -math.inf if lower_bound is None else lower_bound, tol=tol)
     has_bound = solution.alpha is not None or lower_bound is not None
     status, reason = _verdict(problem, solution, bounds, tol, has_bound)
-    certificate = Certificate(
+    return Certificate(
         status=status,
         reason=reason,
         objective=bounds.upper,
@@ -57,10 +57,8 @@ def certify(
         margin_bound=bounds.margin_bound,
         residuals=kkt_residuals(problem, solution, bounds),
         _scores=bounds.scores,
+        **({} if status == "infeasible" else row_counts(problem, solution, bounds)),
     )
-    if status == "infeasible":
-        return certificate
-    return with_counts(certificate, problem, solution, bounds)
 
 
 def _verdict(

@@ -126,15 +126,18 @@ class Ball:
 
 def at_most(*terms: Ball) -> float:
     """The least float that the sum of some single numbers is sure not to exceed."""
-    parts = [part for term in terms for part in (term.head, term.tail, SPARE * term.radius)]
-    if not all(abs(part) < 1e307 for part in parts):  # an overflow, or the NaN that follows one
-        return math.inf
-    total = math.fsum(parts)
-    return math.nextafter(total, math.inf) if math.fsum([*parts, -total]) > 0 else total
+    return _sum_upwards([x for t in terms for x in (t.head, t.tail, SPARE * t.radius)])
 
 
 def at_least(*terms: Ball) -> float:
-    return 0.0 - at_most(*(-term for term in terms))
+    return 0.0 - _sum_upwards([x for t in terms for x in (-t.head, -t.tail, SPARE * t.radius)])
+
+
+def _sum_upwards(parts: list[float]) -> float:
+    if not sum(map(abs, parts)) < 1e307:  # an overflow, or the NaN that follows one
+        return math.inf
+    total = math.fsum(parts)
+    return math.nextafter(total, math.inf) if math.fsum([*parts, -total]) > 0 else total
 
 
 def two_sum(a: Numbers, b: Numbers) -> tuple[Numbers, Numbers]:

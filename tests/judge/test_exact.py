@@ -76,6 +76,30 @@ def test_classification_with_an_offset(solver, C):
     assert judged(Problem(X + 3e6, X[:, 0] > 0, C), solver) == ("certified", [])
 
 
+CLOUD = np.random.default_rng(1).normal(size=(20, 2))
+WITH_FAR_ROW = np.vstack([CLOUD + 3, [1e8, 1e8]])
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        Problem(WITH_FAR_ROW, task="one-class"),
+        Problem(WITH_FAR_ROW, task="one-class", sample_weight=[1] * 20 + [0]),
+        Problem(np.vstack([CLOUD[:5] + 3, 1e8 * abs(CLOUD)]), task="one-class", nu=0.1),
+        Problem(CLOUD * [1e7, 1] + [0, 3], task="one-class"),
+        Problem(sparse.csr_array(CLOUD * [1e7, 1] + [0, 3]), task="one-class"),
+        Problem(CLOUD * 1e5, task="one-class", kernel=Polynomial(1)),
+    ],
+)
+def test_far_rows_and_long_columns_do_not_make_an_optimum_zero(problem):
+    answer = get_solver("interior-point").solve(problem, Settings(tol=1e-4))
+    certificate = certify(problem, answer, 1e-4)
+    assert (certificate.status, certificate.gap_scale) == ("certified", None)
+    assert certificate.objective == pytest.approx(float(Rational(problem).optimum), rel=1e-4)
+    nothing = Solution(coef=np.zeros(problem.n_samples), intercept=0, alpha=answer.alpha)
+    assert certify(problem, nothing).status == "inaccurate"
+
+
 def test_the_tube_is_not_rounded():
     """In float64, y ± ε is y here."""
     problem = Problem([[0.0], [0.0]], [2.0**60, 2.0**60 + 256], task="regression", epsilon=1)
@@ -151,6 +175,20 @@ def test_ordinary_problems_need_no_more_than_float64(n, d, kernel, C, tol, monke
     answer = get_solver("interior-point").solve(problem, Settings(tol=tol))
     monkeypatch.setattr(rounding, "precise_sums", None)
     assert certify(problem, answer, tol).status == "certified"
+
+
+@pytest.mark.parametrize(("n", "d"), [(301, 3), (9001, 7), (700, 70), (70, 2100)])
+def test_dense_sums_in_runs_and_blocks_enclose_the_precise_ones(n, d):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n, d)) * 10 ** rng.uniform(-3, 3, (n, 1))
+    problem = Problem(X, np.arange(n) % 2)
+    alpha = repair(hinges_of(problem), rng.random(n))
+    answer = Solution(weights=rng.normal(size=d), intercept=0.5)
+    *rough, precise = rounding.ever_sharper_sums(problem, answer, alpha, math.inf)
+    for sums in rough:
+        assert sums.products.reach >= np.linalg.norm(X, axis=1).max() * (1 - 1e-12)
+        assert np.allclose(sums.products.scores, X @ answer.weights)
+        assert lower_bound(sums)[0] <= lower_bound(precise)[0] <= lower_bound(sums)[1]
 
 
 def test_the_judge_needs_no_compiler():

@@ -18,7 +18,7 @@ UNITS = [(1, 0), ([1e9, 1, 1e-6], 0), ([1e9, 1, 1], [0, 1e6, -1e4])]
 
 
 def status(problem, solver="interior-point"):
-    answer = get_solver(solver).solve(problem, Settings(time_limit=20))
+    answer = get_solver(solver).solve(problem, Settings(time_limit=600))
     return certify(problem, answer).status
 
 

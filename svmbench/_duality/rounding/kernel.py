@@ -39,7 +39,7 @@ def kernel_products(
     problem: Problem, coef: Floats, dual_coef: Floats, tol: float
 ) -> Iterator[Products]:
     kernel, X = problem.kernel, problem.X
-    coefs = np.column_stack([coef, dual_coef])
+    coefs = np.array([coef, dual_coef]).T  # in column order, which makes sums down it quick
     sizes = np.maximum(np.abs(coef), np.abs(dual_coef))
     reach = math.sqrt(max(kernel.diagonal(X).max(), 0.0) + UNDERFLOW)
     if not sizes.any():
@@ -72,13 +72,17 @@ def exponent_error(row_length: int) -> float:
 
 def products_of(coefs: Floats, expansion: Expansion, reach: float) -> Products:
     values, errors = expansion
-    sizes = np.abs(coefs)
     # The last sum cancels as well, so it is taken exactly; its products and Kc are rounded once.
     terms = coefs * values
-    coarse, rest = cut(terms, grid_for(np.abs(terms).sum(), 52))
-    radii = errors @ sizes + 2 * ROUNDING * np.abs(terms).sum(axis=0)
-    radii += len(rest) * ROUNDING * np.abs(rest).sum(axis=0)
-    norm_sq, dual_norm_sq = map(Ball, *two_sum(coarse.sum(axis=0), rest.sum(axis=0)), radii)
+    totals = np.abs(terms).sum(axis=0)
+    grid = float(grid_for(totals.sum(), 52))
+    coarse, rest = cut(terms, grid)
+    radii = errors @ np.abs(coefs) + ROUNDING * (2 * totals + len(rest) ** 2 * grid)
+    heads, tails = coarse.sum(axis=0).tolist(), rest.sum(axis=0).tolist()
+    norm_sq, dual_norm_sq = (
+        Ball(*two_sum(head, tail), radius)
+        for head, tail, radius in zip(heads, tails, radii.tolist(), strict=True)
+    )
     scores = values[:, 0].copy()
     return Products(
         scores=scores,
@@ -132,33 +136,27 @@ class _GaussianTiles:
         self._dense = not sparse.issparse(X) or (density(X) >= _DENSE_FROM and fits)
         self._gamma, self._X, self._support = kernel_gamma, X, X[support]
         self._coefs, self._sizes = coefs[support], sizes[support]
+        self._total, self._terms = float(self._sizes.sum()), parts(len(support), _TERMS)
+        self._sum_error = (depth(len(support), _TERMS) + LIBRARY_ERROR) * ROUNDING
         self._length = X.shape[1] if self._dense else longest_row(X)
         self._exponent_error = exponent_error(self._length)
         # Far from the origin, ‖a‖² + ‖b‖² − 2aᵀb would cancel to noise.
-        self._centre = self._support.T @ (self._sizes / self._sizes.sum())
+        self._centre = self._support.T @ (self._sizes / self._total)
         self._centred = [self._shifted(self._support[part]) for part in self._terms]
         self._norms = np.concatenate([squared_row_norms(rows) for rows in self._centred])
 
-    @property
-    def _terms(self) -> list[slice]:
-        return parts(len(self._sizes), _TERMS)
-
     def plain_error_forecast(self, problem: Problem) -> float:
         """Roughly the share of the objective that `plain` will leave in doubt."""
-        spread = self._gamma * float(self._norms @ self._sizes / self._sizes.sum())
+        spread = self._gamma * float(self._norms @ self._sizes) / self._total
         share = self._sum_error + 2 * self._exponent_error * spread
         typical = 1 / (1 + 2 * spread)  # a high guess at a value of K
         scale = float(problem.y.std()) if problem.task == "regression" else 1.0
-        return 2 * share * typical * float(self._sizes.sum()) / (scale or 1.0)
-
-    @property
-    def _sum_error(self) -> float:
-        return (depth(len(self._sizes), _TERMS) + LIBRARY_ERROR) * ROUNDING
+        return 2 * share * typical * self._total / (scale or 1.0)
 
     def plain(self) -> Expansion:
         g, n = self._gamma, self._X.shape[0]
         norms = g * self._norms
-        columns = np.vstack([self._coefs.T, self._sizes, self._sizes * norms])
+        columns = np.array([*self._coefs.T, self._sizes, self._sizes * norms])
         tiles = [
             (beside(2 * g * rows, -norms[part], -1.0), columns[:, part].copy())
             for rows, part in zip(self._centred, self._terms, strict=True)
@@ -209,7 +207,7 @@ class _GaussianTiles:
                 tail[:, points] += lost + sums[2:4] + whole @ K
                 magnitude[points] += sums[4]
 
-        total, slice_share = float(self._sizes.sum()), 2.0**-_SLICE_BITS
+        total, slice_share = self._total, 2.0**-_SLICE_BITS
         magnitude += slice_share * total
         leftover = math.sqrt(self._length) * grid  # twice the most that a row's rest can measure
         worst = g * (3 * self._length + 8) * ROUNDING * 4 * leftover * (reach + leftover)
@@ -222,10 +220,11 @@ class _GaussianTiles:
 
     def _expansion(self, values: Floats, errors: Floats, worst: Floats | float) -> Expansion:
         """Give up on the rows where an exponent may be out by `worst`, if that is too much."""
-        total = float(self._sizes.sum())
-        known = (worst < _LINEAR_REGIME) & np.isfinite(errors)
-        errors = np.where(known, errors + UNDERFLOW * total, total)
-        return Expansion(np.where(known[:, None], values, 0.0), errors)
+        errors += UNDERFLOW * self._total
+        unknown = ~((worst < _LINEAR_REGIME) & np.isfinite(errors))
+        if unknown.any():
+            values[unknown], errors[unknown] = 0.0, self._total
+        return Expansion(values, errors)
 
     def _shifted(self, rows: Matrix) -> Matrix:
         return to_dense(rows) - self._centre if self._dense else rows
@@ -244,9 +243,9 @@ def beside(rows: Matrix, *others: Any) -> Matrix:
     n = rows.shape[0]
     blocks = [np.full(n, other) if isinstance(other, float) else other for other in others]
     blocks = [block[:, None] if block.ndim == 1 else block for block in blocks]
-    if sparse.issparse(rows):
-        return sparse.hstack([rows, *map(sparse.csr_array, blocks)], format="csr")
-    return np.hstack([rows, *blocks])
+    if isinstance(rows, np.ndarray):
+        return np.concatenate([rows, *blocks], axis=1)
+    return sparse.hstack([rows, *map(sparse.csr_array, blocks)], format="csr")
 
 
 def transposed(rows: Matrix) -> Matrix:

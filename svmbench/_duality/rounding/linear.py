@@ -10,8 +10,9 @@ from svmbench._duality.rounding.sums import Products, depth, parts
 from svmbench._numerics.balls import ROUNDING, UNDERFLOW, Ball, longest_row
 from svmbench._problem import Floats, Matrix, Solution
 
-_BLOCK_ENTRIES = 2**16  # dense rows that stay in the processor's cache while we read them thrice
+_BLOCK_ENTRIES = 2**17  # dense rows that stay in the processor's cache while we read them thrice
 _BLOCK_ROWS, _BLOCK_COLUMNS = 4096, 512
+_RUN = 128  # a dense block's columns are summed in runs of this many rows
 _SPARSE_BLOCK_ROWS = 32768  # longer, since a block of sparse rows is dear to set up
 
 
@@ -28,7 +29,7 @@ def _by_lengths(X: Matrix, weights: Floats, dual_coef: Floats) -> Products:
     scores, lengths, dual_weights = np.empty(n), np.empty(n), np.zeros(d)
     for rows, block in blocks:
         scores[rows] = _scores(block, weights)
-        dual_weights += block.T @ dual_coef[rows]
+        dual_weights += _down_columns(block, dual_coef[rows])
         lengths[rows] = _squared_lengths(block)
     lengths += UNDERFLOW
     np.sqrt(lengths, out=lengths)
@@ -73,8 +74,10 @@ def _scores(X: Matrix, weights: Floats) -> Floats:
     """Xω. Long dense rows are summed in parts, which keeps `_score_depth` small."""
     if sparse.issparse(X) or len(weights) <= _BLOCK_COLUMNS:
         return np.asarray(X @ weights)
-    sums = [X[:, part] @ weights[part] for part in parts(len(weights), _BLOCK_COLUMNS)]
-    return np.asarray(np.sum(sums, axis=0))
+    whole = len(weights) - len(weights) % _BLOCK_COLUMNS
+    pieces = X[:, :whole].reshape(len(X), -1, _BLOCK_COLUMNS).swapaxes(0, 1)
+    sums = pieces @ weights[:whole].reshape(-1, _BLOCK_COLUMNS, 1)
+    return np.asarray(sums.sum(axis=(0, 2)) + X[:, whole:] @ weights[whole:])
 
 
 def _score_depth(X: Matrix) -> int:
@@ -86,8 +89,18 @@ def _combination(X: Matrix, sizes: Matrix, coef: Floats) -> tuple[Floats, Floats
     blocks, roundings = _blocks(X)
     combination = np.zeros(X.shape[1])
     for rows, block in blocks:
-        combination += block.T @ coef[rows]
+        combination += _down_columns(block, coef[rows])
     return combination, roundings * ROUNDING * (sizes.T @ np.abs(coef))
+
+
+def _down_columns(block: Matrix, coef: Floats) -> Floats:
+    """Xᵀc for one block. A term is rounded less often if the rows are summed in runs."""
+    n, d = block.shape
+    if sparse.issparse(block) or n <= 2 * _RUN:
+        return np.asarray(block.T @ coef)
+    whole = n - n % _RUN
+    runs = coef[:whole].reshape(-1, 1, _RUN) @ block[:whole].reshape(-1, _RUN, d)
+    return np.asarray(runs.sum(axis=(0, 1)) + coef[whole:] @ block[whole:])
 
 
 def _norm_sq(vector: Floats, errors: Floats) -> Ball:
@@ -102,10 +115,13 @@ def _blocks(X: Matrix) -> tuple[list[tuple[slice, Matrix]], int]:
     if sparse.issparse(X):
         size = _SPARSE_BLOCK_ROWS
     else:
-        size = min(max(_BLOCK_ENTRIES // d, 128), _BLOCK_ROWS)
+        size = min(_BLOCK_ENTRIES // d // _RUN * _RUN or min(2 * math.isqrt(n), _RUN), _BLOCK_ROWS)
     if n < 2 * size:
-        return [(slice(None), X)], n + 1
-    return [(rows, _view(X, rows)) for rows in parts(n, size)], depth(n, size) + 1
+        size, blocks = n, [(slice(None), X)]
+    else:
+        blocks = [(rows, _view(X, rows)) for rows in parts(n, size)]
+    in_runs = not sparse.issparse(X) and size > 2 * _RUN
+    return blocks, (2 * _RUN + size // _RUN if in_runs else size) + len(blocks) + 1
 
 
 def _view(X: Matrix, rows: slice) -> Matrix:
@@ -120,8 +136,14 @@ def _view(X: Matrix, rows: slice) -> Matrix:
 
 
 def _squared_lengths(X: Matrix) -> Floats:
-    """‖x‖² for each row or, for sparse rows, a bound on it that is quicker to find."""
-    if not sparse.issparse(X):
+    """A bound on each row's ‖x‖². Short dense rows share one, which is quicker to find."""
+    if sparse.issparse(X):
+        largest = max(X.data.max(initial=0.0), -X.data.min(initial=0.0))
+        return np.asarray(largest * largest * np.diff(X.indptr))
+    n, d = X.shape
+    if n <= 2 * _RUN or d > _RUN // 2:
         return np.asarray(np.vecdot(X, X))
-    largest = max(X.data.max(initial=0.0), -X.data.min(initial=0.0))
-    return np.asarray(largest * largest * np.diff(X.indptr))
+    shared = min(_RUN // d, 8)
+    whole = n - n % shared
+    joined, rest = X[:whole].reshape(-1, shared * d), X[whole:]
+    return np.concatenate([np.vecdot(joined, joined).repeat(shared), np.vecdot(rest, rest)])

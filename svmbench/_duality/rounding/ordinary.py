@@ -44,7 +44,7 @@ def sums_of(
     if hinges.balance:  # the problem summed the weights in an order that we do not know
         balance = nu * _sum(hinges.cost)
         balance_error = abs(balance - hinges.balance) + _depth(len(hinges)) * ROUNDING * balance
-    largest_target = float(max(hinges.target.max(), -hinges.target.min()))
+    largest_target = float(np.abs(hinges.target).max())
     gain_error = _depth(len(hinges)) * ROUNDING * largest_target * total
     gain = Ball(_sum(hinges.target * alpha), 0.0, gain_error)
     violations, errors = _violations(hinges, products, intercept, largest_target)
