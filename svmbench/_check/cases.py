@@ -39,7 +39,7 @@ class Case:
 @cache
 def all_cases() -> tuple[Case, ...]:
     """By size, and the extreme ones last, so that a solver shows its faults before it stalls."""
-    cases = [*_exact_cases(), *_real_cases()]
+    cases = [*_exact_cases(), *_real_cases(), *_large_cost_cases()]
     return tuple(sorted(cases, key=lambda case: (case.extreme, case.problem.n_samples)))
 
 
@@ -104,6 +104,29 @@ def _real_cases() -> list[Case]:
         ),
     }
     return [Case(name, problem, about) for name, (problem, about) in problems.items()]
+
+
+def _large_cost_cases() -> list[Case]:
+    """The far end of LIBSVM's usual grid of C."""
+    iris, (pixels, parity), (X, y) = map(_rows, ("iris", "digits", "diabetes"))
+    # A column for each shade of each pixel.
+    shades = sparse.csr_array((pixels[:100, :, None] == np.unique(pixels)[1:]).reshape(100, -1))
+    problems = {
+        f"gaussian_C_{C}": (
+            Problem(iris[0][:, :2], iris[1], C, kernel=Gaussian(sigma=1.0)),
+            "a kernel on overlapping classes, where SMO's steps shrink as C grows",
+        )
+        for C in (32, 1024, 32768)
+    }
+    problems["wide_sparse"] = (
+        Problem(shades, parity[:100], 32768),
+        "sparse, with far more features than rows, and a C that no α comes near",
+    )
+    problems["regression_large_C"] = (
+        Problem(X[:100], y[:100] / 100, 32768, task="regression"),
+        "the loss outweighs ‖ω‖² a million times",
+    )
+    return [Case(name, problem, about, True) for name, (problem, about) in problems.items()]
 
 
 def _rows(name: str) -> tuple[Any, Any]:

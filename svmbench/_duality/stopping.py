@@ -46,10 +46,15 @@ class Candidate(NamedTuple):
 
 class StoppingRule:
     def __init__(
-        self, problem: Problem, target: float, deadline: Deadline, trace: Trace | None = None
+        self,
+        problem: Problem,
+        target: float,
+        deadline: Deadline,
+        trace: Trace | None = None,
+        max_iterations: float = math.inf,
     ) -> None:
         self.problem, self.target, self.deadline = problem, target, deadline
-        self.iterations, self._trace = 0, trace
+        self.iterations, self._max_iterations, self._trace = 0, max_iterations, trace
         self.zero_scale = zero_objective_scale(problem)
         self._hinges = hinges_of(problem)
         self._no_margin = INSEPARABLE * radius(problem) if self._hinges.hard else -math.inf
@@ -58,9 +63,8 @@ class StoppingRule:
 
     @staticmethod
     def of(problem: Problem, settings: Settings) -> "StoppingRule":
-        return StoppingRule(
-            problem, stopping_gap(settings), Deadline(settings.time_limit), settings._trace
-        )
+        target, deadline = stopping_gap(settings), Deadline(settings.time_limit)
+        return StoppingRule(problem, target, deadline, settings._trace, settings._max_iterations)
 
     @property
     def best(self) -> Candidate:
@@ -73,7 +77,7 @@ class StoppingRule:
 
     @property
     def finished(self) -> bool:
-        """Whether there is an answer, and it is good enough or the time is up."""
+        """Whether there is an answer, and it is good enough or the budget is spent."""
         return self._best is not None and self._claim() is not None
 
     def offer(
@@ -132,4 +136,6 @@ class StoppingRule:
             return "infeasible"
         if self.gap <= self.target:
             return "solved"
-        return "time_limit" if self.deadline.passed else None
+        if self.deadline.passed:
+            return "time_limit"
+        return "iteration_limit" if self.iterations >= self._max_iterations else None

@@ -1,5 +1,6 @@
 """Both bounds along a solver's way. The time that measuring them takes is off its clock."""
 
+import copy
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,14 +24,25 @@ class Trace:
     def __init__(self, problem: Problem) -> None:
         self._problem, self._started = by_row_number(problem), clock.now()
         self._points: dict[int, tuple[float, float, float]] = {}
+        self._earlier = 0  # iterations, of the methods that had the problem before this one
 
     @property
     def last_iteration(self) -> int:
-        return next(reversed(self._points), -1)
+        return next(reversed(self._points), -1) - self._earlier
 
     def add(self, iteration: int, objective: float, lower_bound: float) -> None:
         """A later point for the same iteration takes the place of the earlier."""
-        self._points[iteration] = (clock.now() - self._started, objective, lower_bound)
+        self._points[self._earlier + iteration] = (
+            clock.now() - self._started,
+            objective,
+            lower_bound,
+        )
+
+    def after(self, iterations: int) -> "Trace":
+        """This trace, for a method that takes over and counts from 0 again."""
+        continued = copy.copy(self)
+        continued._earlier = iterations
+        return continued
 
     def add_solution(self, solution: Solution) -> None:
         if not isinstance(solution, Solution):

@@ -1,5 +1,6 @@
 """What a solver is asked for."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -31,6 +32,7 @@ class Settings:
     tuning: Mapping[str, float] | None = field(default=None, kw_only=True)
     trace: bool = field(default=False, kw_only=True)
     _trace: Any = field(default=None, kw_only=True, repr=False, compare=False)  # being filled
+    _max_iterations: float = field(default=math.inf, kw_only=True, repr=False)  # of ours
 
     def report(self, solution: Any) -> None:
         """For a solver: add the `Solution` that it has so far to the trace, if one is kept."""
