@@ -112,15 +112,14 @@ def run_cases(
 def _excuse(run: Runner, outcome: Outcome, settings: Settings) -> Outcome:
     """Turn into a note what a correct but plain solver cannot be blamed for."""
     case = outcome.case
-    if case.extreme:
-        return replace(outcome, result="note", finding=Finding("numerically extreme", case.about))
+    extreme = replace(outcome, result="note", finding=Finding("numerically extreme", case.about))
     is_near = outcome.certificate is not None and outcome.certificate.relative_gap < _UNDERSTOOD
     if is_near or not sparse.issparse(case.problem.X):
-        return outcome
+        return extreme if case.extreme else outcome
     dense = replace(case, problem=with_features(case.problem, case.problem.X.toarray()))
     retried = run_case(run, dense, settings)
     if retried.result != "passed":
-        return retried
+        return extreme if case.extreme else retried
     remedy = "to take sparse files too, begin with: if scipy.sparse.issparse(X): X = X.toarray()"
     finding = Finding("it solves this only when X is dense", remedy)
     return replace(outcome, result="note", finding=finding)

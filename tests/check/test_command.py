@@ -34,7 +34,7 @@ def test_a_dense_only_solver_that_prints_and_writes_to_its_input_passes(svmbench
     )
     ran = svmbench_command("check", "--solver", path, "--time-limit", 600)
     assert ran.code == 0
-    assert "mine.py: 14 passed, 3 with a note" in ran.out
+    assert "mine.py: 14 passed, 4 with a note" in ran.out
     assert "Note on sparse_digits: it solves this only when X is dense" in ran.out
     assert "X.toarray()" in ran.out
     assert "Note on large_C_overlap: numerically extreme" in ran.out
@@ -55,7 +55,7 @@ def test_a_wrong_answer_and_a_crash_are_both_diagnosed(svmbench_command, edited)
 
 def test_a_hang_fails_and_is_not_waited_for_on_every_case(edited):
     path = edited(("if solved or time.monotonic() > deadline:", "while True: pass\n        if 0:"))
-    with pytest.raises(AssertionError, match=r"(?s)1 FAILED, 0 passed, 16 not run.*did not stop"):
+    with pytest.raises(AssertionError, match=r"(?s)1 FAILED, 0 passed, 17 not run.*did not stop"):
         check_solver(path, time_limit=0.1)
 
 
