@@ -79,8 +79,6 @@ def agreement(results: Results) -> Iterator[str]:
         instance: found for instance in results.problems if (found := _primal_dual_pairs(instance))
     }
     if not pairs:
-        if results.records:
-            yield "No problem has a primal and a dual answer certified at one target, to compare."
         return
     tol = min(found[0][0].tol for found in pairs.values())
     tightest = [found for found in pairs.values() if found[0][0].tol == tol]

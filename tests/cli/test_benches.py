@@ -39,7 +39,7 @@ def test_the_benches_judge_what_they_time_and_write_a_report(tmp_path):
         [*command, "-p", "no:cacheprovider"], cwd=ROOT, capture_output=True, text=True
     )
 
-    assert "2 failed, 1 passed, 1 skipped, 18 deselected" in ran.stdout, ran.stdout + ran.stderr
+    assert "2 failed, 1 passed, 1 skipped, 19 deselected" in ran.stdout, ran.stdout + ran.stderr
     assert "time_limit on the second run" in ran.stdout
     assert "ZeroDivisionError" in ran.stdout
     assert "fickle.py" in ran.stdout.partition("= svmbench =")[2]

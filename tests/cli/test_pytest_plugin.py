@@ -68,7 +68,7 @@ def test_bad_arguments(run_pytest, arguments, words):
 def test_a_solver_passes_and_then_fails_by_its_cells_its_cases_and_its_past(run_pytest, tmp_path):
     asked = *ASKED, "-k", "iris or no_free_sv"
     ran = run_pytest(*asked, "--svmbench-out=old")
-    assert ran.returncode == 0 and "3 passed, 16 deselected" in ran.stdout, ran.stdout
+    assert ran.returncode == 0 and "3 passed, 17 deselected" in ran.stdout, ran.stdout
     assert [record.status for record in read_records(tmp_path / "old")] == ["certified"]
     assert (tmp_path / "old" / "report.html").is_file()
 
