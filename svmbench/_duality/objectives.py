@@ -57,16 +57,15 @@ def repair(hinges: Hinges, alpha: Floats) -> Floats:
         excess = float(hinges.sign @ alpha) - hinges.balance
         if excess == 0:
             break
-        direction = -math.copysign(1.0, excess) * hinges.sign
         if movable == "free":
             room = np.minimum(alpha, hinges.cost - alpha)
         elif movable == "non-zero":
-            room = np.where(direction < 0, alpha, 0.0)
+            room = np.where(hinges.sign * excess > 0, alpha, 0.0)
         else:
-            room = np.where(direction > 0, hinges.cost - alpha, 0.0)
+            room = np.where(hinges.sign * excess < 0, hinges.cost - alpha, 0.0)
         total = float(room.sum())
         if 0 < total < math.inf:
-            alpha += direction * room * min(1.0, abs(excess) / total)
+            alpha += room * hinges.sign * -math.copysign(min(1.0, abs(excess) / total), excess)
         if total >= abs(excess):
             break
     return alpha

@@ -64,7 +64,7 @@ class Certificate:
     n_inside: int | None = None
     n_misclassified: int | None = None
     _scores: Floats | None = field(default=None, repr=False, compare=False)
-    _sides: Floats | None = field(default=None, repr=False, compare=False)
+    _sides: Floats | None = field(default=None, repr=False, compare=False)  # by their signs
 
     @property
     def regions(self) -> NDArray[np.str_] | None:

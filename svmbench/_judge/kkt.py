@@ -20,7 +20,7 @@ def kkt_residuals(problem: Problem, solution: Solution, bounds: Bounds) -> Resid
     size = float(np.abs(alpha).sum())
     violation = bounds.violations
     room = bounds.alpha if hinges.hard else hinges.cost - bounds.alpha
-    unmet = bounds.alpha @ np.maximum(-violation, 0.0) + room @ np.maximum(violation, 0.0)
+    unmet = room @ np.maximum(violation, 0.0) - bounds.alpha @ np.minimum(violation, 0.0)
     objective = bounds.upper if math.isfinite(bounds.upper) else bounds.lower
     return Residuals(
         box=_share(np.maximum(np.maximum(-alpha, alpha - hinges.cost), 0.0).sum(), size),

@@ -21,25 +21,22 @@ def support_masks(
     """
     size = np.abs(alpha)
     largest = size.max()
-    on_margin = np.abs(depth) <= MARGIN_THRESHOLD
-    outweighs = on_margin | (size > -depth * largest)
-    support = (size > SUPPORT_THRESHOLD * largest) & outweighs
+    support = size > np.maximum(-depth, SUPPORT_THRESHOLD) * largest
     if problem.is_hard_margin:
         return support, np.zeros_like(support)
-    spare = np.maximum(depth * ~on_margin, SUPPORT_THRESHOLD)
+    spare = np.maximum(depth, SUPPORT_THRESHOLD)
     return support, support & (size >= (1 - spare) * (problem.C * problem.sample_weight))
 
 
 def margin_sides(problem: Problem, scores: Floats, intercept: float) -> Floats:
     """Per row: −1 outside the margin (no loss), 0 on it, +1 inside it; NaN at weight 0."""
-    return _sides(_depths(problem, hinges_of(problem).violations(scores, intercept), intercept))
+    return np.sign(_depths(problem, hinges_of(problem).violations(scores, intercept), intercept))
 
 
 def row_counts(problem: Problem, solution: Solution, bounds: Bounds) -> dict[str, Any]:
     """A certificate's counts, by their names there."""
     depth = _depths(problem, bounds.violations, solution.intercept)
-    sides = _sides(depth)
-    counts = {"n_outside": sides < 0, "n_on": sides == 0, "n_inside": sides > 0}
+    counts = {"n_outside": depth < 0, "n_on": depth == 0, "n_inside": depth > 0}
     if problem.task == "classification":
         counts["n_misclassified"] = depth > 1
     if solution.alpha is not None:
@@ -50,22 +47,19 @@ def row_counts(problem: Problem, solution: Solution, bounds: Bounds) -> dict[str
             "n_free": support & ~bounded,
             "n_bounded": bounded,
         }
-    return {name: int(np.count_nonzero(rows)) for name, rows in counts.items()} | {"_sides": sides}
-
-
-def _sides(depth: Floats) -> Floats:
-    return np.asarray(np.sign(depth) * (np.abs(depth) > MARGIN_THRESHOLD))
+    return {name: int(np.count_nonzero(rows)) for name, rows in counts.items()} | {"_sides": depth}
 
 
 def _depths(problem: Problem, violations: Floats, intercept: float) -> Floats:
-    """How far each row is inside the margin, in units of the margin; NaN at weight 0."""
+    """How far each row is inside the margin, in units of the margin: 0 on it, NaN at weight 0."""
     hinges = hinges_of(problem)
     if problem.task == "regression":
         violations = np.maximum(*violations.reshape(2, -1))
         violations /= problem.epsilon or float(problem.y.std()) or UNDERFLOW
     elif problem.task == "one-class":
         violations = violations / (abs(intercept) or UNDERFLOW)
-    if len(violations) == problem.n_samples:
+    violations = violations * (np.abs(violations) > MARGIN_THRESHOLD)
+    if len(violations) == hinges.n_rows:
         return violations
     depth = np.full(problem.n_samples, np.nan)
     depth[hinges.row[: len(violations)]] = violations

@@ -39,7 +39,7 @@ def certify(
         raise InputError(f"lower_bound is {lower_bound}; give another certificate's lower_bound")
     for name in ("weights", "coef", "intercept", "alpha"):
         values = getattr(solution, name)
-        if values is not None and not np.abs(values).max() < 1e150:
+        if values is not None and not np.vdot(values, values) < 1e300:
             return _no_answer(f"the solution's {name} holds NaN, infinity or an overflow")
 
     bounds = measure(problem, solution, -math.inf if lower_bound is None else lower_bound, tol=tol)

@@ -8,6 +8,7 @@ With f(x) = ωᵀφ(x) + γ, and one *term* k for each hinge:
 For classification read s = y, t = 1 and δ = 0, and these are the textbook's primal and dual.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,7 +48,7 @@ class Hinges:
 
     @property
     def hard(self) -> bool:
-        return bool(np.isinf(self.cost[0]))
+        return math.isinf(self.cost[0])
 
     def per_term(self, per_row: Matrix) -> Matrix:
         """Pick, from a vector or a matrix with an entry per row, the entry of each term."""

@@ -31,8 +31,7 @@ def _by_lengths(X: Matrix, weights: Floats, dual_coef: Floats) -> Products:
         scores[rows] = _scores(block, weights)
         dual_weights += _down_columns(block, dual_coef[rows])
         lengths[rows] = _squared_lengths(block)
-    lengths += UNDERFLOW
-    np.sqrt(lengths, out=lengths)
+    np.sqrt(lengths + UNDERFLOW, out=lengths)
 
     norm_sq, dual_norm_sq = float(weights @ weights), float(dual_weights @ dual_weights)
     mismatch = weights - dual_weights
@@ -115,7 +114,7 @@ def _blocks(X: Matrix) -> tuple[list[tuple[slice, Matrix]], int]:
     if sparse.issparse(X):
         size = _SPARSE_BLOCK_ROWS
     else:
-        size = min(_BLOCK_ENTRIES // d // _RUN * _RUN or min(2 * math.isqrt(n), _RUN), _BLOCK_ROWS)
+        size = min(max(_BLOCK_ENTRIES // d // _RUN, 1) * _RUN, _BLOCK_ROWS)
     if n < 2 * size:
         size, blocks = n, [(slice(None), X)]
     else:
