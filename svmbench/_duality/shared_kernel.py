@@ -8,10 +8,12 @@ comes out too wide may yet be certified by `measure`.
 import math
 import threading
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 from svmbench._duality.bounds import lower_bound, relative_gap, upper_bound
 from svmbench._duality.rounding import kernel as rounding
@@ -27,6 +29,7 @@ _ROWS = 248  # of K at a time. At 256, the columns of a tile would crowd one par
 _IN_CACHE = 2**16  # values
 _DENSE_FROM = 0.01  # where dense products are faster
 _LEAST_EXPONENT = -80.0  # below this, K would bring slow subnormal numbers into float32
+_CANCELS = 2e-12  # an error in K that begins to keep answers from being certified
 _WORST_ENTRY = 1e-9  # an error in K beyond which few answers could be certified
 
 
@@ -56,10 +59,10 @@ class SharedKernel(NamedTuple):
         alphas = [np.clip(answer.alpha, 0.0, answer.hinges.cost) for answer in answers]
         coefs = np.array([a.hinges.coefficients(x) for a, x in zip(answers, alphas, strict=True)])
         support, all_scores = np.flatnonzero(coefs.any(axis=0)), np.zeros((len(coefs), len(self.K)))
-        partial = np.empty_like(all_scores)
+        block = np.empty_like(all_scores)
         for part in parts(len(support), _ROWS):
-            combine_rows(self.K, rows[support[part]], coefs.take(support[part], axis=1), partial)
-            all_scores += partial
+            combine_rows(self.K, rows[support[part]], coefs.take(support[part], axis=1), block)
+            all_scores += block
 
         lengths, doubts = self.lengths[rows], self.doubts[rows]
         own_doubts = doubts + (depth(len(support), _ROWS) + 3) * ROUNDING  # 3 for the scale
@@ -80,16 +83,16 @@ class SharedKernels:
     """Computes K for one kernel after another, on the same rows and perhaps on several threads.
 
     Each thread's K goes into the memory of its last. With `keep_distances`, one more matrix of
-    that size serves every Gaussian.
+    that size serves every Gaussian up to `largest_gamma`.
     """
 
-    def __init__(self, X: Matrix, keep_distances: bool = False) -> None:
-        self._X, self._keep_distances = X, keep_distances
+    def __init__(self, X: Matrix, largest_gamma: float = 0.0, keep_distances: bool = False) -> None:
+        self._X, self._largest_gamma, self._keep_distances = X, largest_gamma, keep_distances
         self._distances: Floats | None = None
         self._lock, self._own = threading.Lock(), threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return SharedKernels, (self._X,)  # another process gets no matrix, and makes one K
+        return SharedKernels, (self._X, self._largest_gamma)  # no matrix goes to another process
 
     def of(self, kernel: Kernel) -> SharedKernel | None:
         """None if K's errors are unknown, or too large to be of use."""
@@ -110,18 +113,25 @@ class SharedKernels:
         return SharedKernel(K, lengths, np.full(len(K), error * ROUNDING / 2))
 
     def _gaussian(self, kernel_gamma: float, X: Matrix) -> SharedKernel | None:
-        if not sparse.issparse(X):
-            X = X - X.mean(axis=0)
-        spread = kernel_gamma * squared_row_norms(X)
-        doubts = rounding.exponent_error(longest_row(X)) * spread
+        centred = X if sparse.issparse(X) else X - X.mean(axis=0)
+        norms, share = squared_row_norms(centred), rounding.exponent_error(longest_row(X))
+        spread, largest_gamma = kernel_gamma * norms, max(kernel_gamma, self._largest_gamma)
+        doubts, compute = share * spread, partial(_distances_by_products, centred)
+        if share * largest_gamma * norms.max() > _CANCELS and not sparse.issparse(X):
+            # Unscaled data. Now the exponent x has only a relative error, and x·e⁻ˣ ≤ 1/e.
+            doubts = np.minimum(doubts, (X.shape[1] + 4) * ROUNDING / math.e)
+            compute = partial(_distances_by_subtraction, X)
         doubts += rounding.LIBRARY_ERROR * ROUNDING / 2 + math.exp(_LEAST_EXPONENT)
         if not doubts.max() < _WORST_ENTRY:
             return None
         K, may_vanish = self._memory(), -4 * spread.max() < _LEAST_EXPONENT
-        with self._lock:
-            if self._keep_distances and self._distances is None:
-                self._distances = _squared_distances(X, np.empty_like(K))
-        distances = _squared_distances(X, K) if self._distances is None else self._distances
+        if self._keep_distances and kernel_gamma <= self._largest_gamma:
+            with self._lock:
+                if self._distances is None:
+                    self._distances = compute(np.empty_like(K))
+            distances = self._distances
+        else:
+            distances = compute(K)
         for part in parts(len(K), 1 + _IN_CACHE // len(K)):
             exponents = np.multiply(distances[part], -kernel_gamma, out=K[part])
             if may_vanish:
@@ -135,7 +145,7 @@ class SharedKernels:
         return np.asarray(self._own.K)
 
 
-def _squared_distances(X: Matrix, out: Floats) -> Floats:
+def _distances_by_products(X: Matrix, out: Floats) -> Floats:
     """‖a‖² + ‖b‖² − 2aᵀb, as one matrix product for each tile on or above the diagonal."""
     norms, blocks = squared_row_norms(X), parts(len(out), _ROWS)
     left, right = rounding.beside(-2 * X, norms, 1.0), rounding.beside(X, 1.0, norms)
@@ -145,4 +155,12 @@ def _squared_distances(X: Matrix, out: Floats) -> Floats:
             out[down, across] = tile = to_dense(left[down] @ columns)
             out[across, down] = tile.T
     np.fill_diagonal(out, 0.0)
+    return out
+
+
+def _distances_by_subtraction(X: Floats, out: Floats) -> Floats:
+    """Several times slower, but nothing cancels."""
+    for across in parts(len(out), _ROWS):
+        out[: across.stop, across] = block = cdist(X[: across.stop], X[across], "sqeuclidean")
+        out[across, : across.stop] = block.T
     return out

@@ -50,12 +50,16 @@ def test_an_alpha_off_the_equality_or_the_box_proves_nothing():
     assert min(gaps) > 0.01
 
 
-@pytest.mark.parametrize("width", [3, 40])
-@pytest.mark.parametrize(("gamma", "offset"), [(1e-4, 0), (0.3, 100), (50, 0)])
+@pytest.mark.parametrize(
+    ("gamma", "offset", "width"),
+    [(1e-4, 0, 3), (0.3, 100, 3), (0.3, 100, 40), (50, 0, 40), (3e5, 100, 3)],
+)
 def test_each_gaussian_value_is_within_its_doubt(gamma, offset, width):
     rows = np.hstack([X[:15] + offset, np.zeros((15, width - 3))])
     rows[1] = rows[0] + 1e-3
-    K, _, doubts = SharedKernels(sparse.csr_array(rows), True).of(Gaussian(kernel_gamma=gamma))
+    K, _, doubts = SharedKernels(sparse.csr_array(rows), gamma, True).of(
+        Gaussian(kernel_gamma=gamma)
+    )
     with localcontext(prec=50):
         for i, j in np.ndindex(K.shape):
             distance = sum(
@@ -78,6 +82,6 @@ def test_sparse_combinations_of_rows_are_a_matrix_product(length):
 @pytest.mark.parametrize("shape", [(600, 4), (300, 900)])
 def test_one_kernel_after_another_is_right_in_every_tile(shape, keep_distances):
     rows = sparse.random_array(shape, density=0.2, format="csr", rng=0)
-    kernels = SharedKernels(rows, keep_distances)
+    kernels = SharedKernels(rows, 1.0, keep_distances)
     for kernel in Gaussian(1.0), Polynomial(2, 0.5, 1.0), Gaussian(5.0):
         np.testing.assert_allclose(kernels.of(kernel).K, kernel.matrix(rows, rows), atol=1e-13)

@@ -166,9 +166,12 @@ def test_it_says_which_fits_are_not_certified():
         search.predict(X)
 
 
-def test_rows_too_far_apart_for_a_shared_k_are_solved_alone(alone):
-    agree(SVC, np.vstack([X, X + 1e7]), np.tile(y, 2), {"C": [1], "gamma": [1.0]}, atol=0.02)
-    assert len(alone) == 5
+@pytest.mark.parametrize(("width", "n_alone"), [(2, 0), (1000, 5)])
+def test_unscaled_rows_share_k_unless_they_must_stay_sparse(width, n_alone, alone):
+    far = sparse.csr_array(np.vstack([X, X + 1e4]))
+    far.resize(len(X) * 2, width)
+    agree(SVC, far, np.tile(y, 2), {"C": [1], "gamma": [1.0]})
+    assert len(alone) == n_alone
 
 
 def test_memory_stays_within_the_cache():

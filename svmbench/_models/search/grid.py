@@ -153,7 +153,11 @@ def _jobs(
                 jobs.append(job := _Job(rows, kernel))
             break_ties = getattr(model, "break_ties", False)
             job.lines.append(_Line(members, places, split, fold, break_ties))
-    return sorted(jobs, key=lambda job: -getattr(job.kernel, "kernel_gamma", 0.0))
+    return sorted(jobs, key=_gamma_of, reverse=True)
+
+
+def _gamma_of(job: _Job) -> float:
+    return float(getattr(job.kernel, "kernel_gamma", 0.0))
 
 
 def _apart_from_cost(
@@ -214,7 +218,7 @@ def _share_memory(
     for count in range(n_workers, 0, -1):
         if has_room(count * each):
             keep_distances = len(jobs) > 1 and has_room(count * each + distances)
-            return count, SharedKernels(rows.X, keep_distances)
+            return count, SharedKernels(rows.X, max(map(_gamma_of, jobs)), keep_distances)
     return n_workers, None
 
 
