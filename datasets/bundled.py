@@ -9,47 +9,47 @@ from svmbench.datasets.dataset import Floats, Scale, Task
 
 
 @dataclass(frozen=True)
-class Rows:
+class Contents:
     X: Floats
     y: Floats
     feature_names: list[str]
 
 
-def _breast_cancer() -> Rows:
+def _breast_cancer() -> Contents:
     from sklearn.datasets import load_breast_cancer
 
     data = load_breast_cancer()
     malignant = data.target_names[data.target] == "malignant"
-    return Rows(data.data, np.where(malignant, 1.0, -1.0), data.feature_names)
+    return Contents(data.data, np.where(malignant, 1.0, -1.0), data.feature_names)
 
 
-def _iris() -> Rows:
+def _iris() -> Contents:
     from sklearn.datasets import load_iris
 
     data = load_iris()
     species = data.target_names[data.target]
     kept = species != "setosa"
     y = np.where(species[kept] == "virginica", 1.0, -1.0)
-    return Rows(data.data[kept], y, data.feature_names)
+    return Contents(data.data[kept], y, data.feature_names)
 
 
-def _digits() -> Rows:
+def _digits() -> Contents:
     from sklearn.datasets import load_digits
 
     data = load_digits()
-    return Rows(data.data, np.where(data.target % 2, 1.0, -1.0), data.feature_names)
+    return Contents(data.data, np.where(data.target % 2, 1.0, -1.0), data.feature_names)
 
 
-def _diabetes() -> Rows:
+def _diabetes() -> Contents:
     from sklearn.datasets import load_diabetes
 
     data = load_diabetes(scaled=False)
-    return Rows(data.data, data.target, data.feature_names)
+    return Contents(data.data, data.target, data.feature_names)
 
 
 @dataclass(frozen=True)
 class Bundled:
-    read: Callable[[], Rows]
+    read: Callable[[], Contents]
     description: str
     classes: tuple[str, str] | None
     scale: Scale

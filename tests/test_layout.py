@@ -1,6 +1,8 @@
 """Imports run one way, through the rooms that CONTRIBUTING.md lists."""
 
 import ast
+import re
+from collections import Counter
 from pathlib import Path
 
 from svmbench._registry import solver_names
@@ -46,3 +48,20 @@ def test_each_room_imports_only_from_those_before_it():
 def test_the_solvers_folder_lists_methods_and_nothing_else():
     entries = {path.stem.replace("_", "-") for path in (ROOT / "solvers").iterdir()}
     assert entries - {"--init--", "--pycache--", "peers"} <= set(solver_names(installed_only=False))
+
+
+def test_no_two_classes_share_a_name():
+    names = Counter(
+        node.name
+        for _, file in sources()
+        for node in ast.parse(file.read_bytes()).body
+        if isinstance(node, ast.ClassDef)
+    )
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_contributing_lists_the_rooms_in_order():
+    layout = (ROOT / "CONTRIBUTING.md").read_text("utf-8").split("## Layout")[1].split("\n## ")[0]
+    places = [line.split("|")[1] for line in layout.splitlines() if line.startswith("| `")]
+    listed = [Path(place).stem for place in re.findall(r"`(.+?)`", " ".join(places))]
+    assert listed == [*ROOMS, "benches", "tests"]

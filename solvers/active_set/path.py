@@ -22,7 +22,7 @@ _FEW = 0.3  # of the free terms; measured on grids of C
 _PATIENCE = 2  # runs of rounds that may improve neither the objective nor the gap
 
 
-class Fit(NamedTuple):
+class PathPoint(NamedTuple):
     """An α for each term. The primal point is `scale` times its ω and the intercept."""
 
     alpha: Floats
@@ -39,7 +39,7 @@ class Path:
 
     def climb(
         self, hinges: Hinges, Cs: Sequence[float], target: float, time_limit: float = math.inf
-    ) -> Iterator[Fit]:
+    ) -> Iterator[PathPoint]:
         """A fit with the costs multiplied by each C, in rising order. One that stalls or runs
         out of time is returned as it stands."""
         terms, reached = Terms.at_zero(hinges), 1.0
@@ -54,7 +54,7 @@ class Path:
             _multiply_cost(terms, C / reached)
             intercept, scale = self._optimise(terms, target, Deadline(time_limit))
             reached, easy = C, _LONGEST_STEP * C
-            yield Fit(np.abs(terms.beta), intercept, scale)
+            yield PathPoint(np.abs(terms.beta), intercept, scale)
 
     def _optimise(self, terms: Terms, target: float, deadline: Deadline) -> tuple[float, float]:
         spent, best_objective, best_gap, n_idle = 0.0, -math.inf, math.inf, 0

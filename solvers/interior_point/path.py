@@ -56,7 +56,7 @@ class Start(NamedTuple):
         return Start(direction, intercept, point)
 
 
-class Iterate(NamedTuple):
+class PathIterate(NamedTuple):
     omega: Omega
     intercept: float
     alpha: Floats
@@ -67,7 +67,7 @@ class Iterate(NamedTuple):
 
 def central_path(
     system: System, hinges: Hinges, start: Start, zero_scale: float
-) -> Iterator[Iterate]:
+) -> Iterator[PathIterate]:
     """Yield the start and each iterate, until rounding allows no further step."""
     direction, intercept, point = start
     n = len(hinges)
@@ -85,7 +85,7 @@ def central_path(
         gap = steps.complementarity(point, step, 0.0)
         objective = omega.norm_sq / 2 + hinges.balance * intercept + hinges.cost @ point[SLACK]
         estimate = relative_gap(objective, objective - gap, zero_scale)
-        iterate = Iterate(omega, intercept, point[ALPHA], gap, estimate)
+        iterate = PathIterate(omega, intercept, point[ALPHA], gap, estimate)
         if estimate < 1e-15:
             break
         yield iterate

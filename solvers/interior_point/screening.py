@@ -19,7 +19,7 @@ from svmbench._duality.stopping import Omega, StoppingRule
 from svmbench._duality.warm_start import starting_omega
 from svmbench._problem import Floats, Problem, Solution, hinges_of
 from svmbench.solvers.interior_point.direct import solve_directly
-from svmbench.solvers.interior_point.path import Iterate, Start, central_path
+from svmbench.solvers.interior_point.path import PathIterate, Start, central_path
 from svmbench.solvers.interior_point.steps import central_point
 from svmbench.solvers.interior_point.subproblems import Merged, sample
 from svmbench.solvers.interior_point.systems import FeatureSystem, system_for
@@ -71,7 +71,7 @@ def _refine(stopping: StoppingRule, omega: Omega, n_near: int) -> None:
         near = near | merged.crossed(violation) | _nearest(violation / doubt, n_near // 3)
 
 
-def _follow_merged(stopping: StoppingRule, merged: Merged, start: Start) -> Iterate | None:
+def _follow_merged(stopping: StoppingRule, merged: Merged, start: Start) -> PathIterate | None:
     """Follow the small problem's path, and return the iterate at which crossings spoil it.
 
     None means that more terms would not help: the answer is found, or time or digits ran out.

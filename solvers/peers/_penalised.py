@@ -21,14 +21,14 @@ from svmbench.solvers.peers._race import TRIES, nearest, seconds_of
 from svmbench.solvers.peers._search import Ladder, Options, Run, Trial, search, tolerances, tuned
 
 # One run, with an offset to take from the targets and add to γ.
-Fit: TypeAlias = Callable[[Problem, Settings, Options, float], Solution]
+FitLibrary: TypeAlias = Callable[[Problem, Settings, Options, float], Solution]
 
 _PATIENCE = 4  # rungs; the penalty on γ puts a floor under the gap
 _TRIAL_EPOCHS = 10
 
 
 def solve_penalised(
-    problem: Problem, settings: Settings, fit: Fit, first_tol: Callable[[float], float]
+    problem: Problem, settings: Settings, fit: FitLibrary, first_tol: Callable[[float], float]
 ) -> Solution:
     """`first_tol` guesses the library's tolerance, given a lower bound on the optimum."""
 

@@ -37,7 +37,7 @@ class Axes(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class TunedGrid:
     """The arrays have a row for each C and a column for each kernel."""
 
     Cs: list[float]
@@ -123,7 +123,7 @@ def metric_of(options: Options, scoring: str | None) -> str:
 
 def search(
     data: TrainingData, axes: Axes, metric: str, n_folds: int, settings: Settings, n_jobs: int
-) -> Grid:
+) -> TunedGrid:
     training = data.training
     Cs, kernels = axes.C or [training.C], [training.kernel]
     if axes.kernel_gamma:
@@ -148,7 +148,7 @@ def search(
     # Rounding in the means must not decide a tie.
     means = np.nan_to_num(results["mean_test_score"], nan=-np.inf)
     is_best = np.isclose(means, means.max(), rtol=1e-12, atol=0)
-    return Grid(
+    return TunedGrid(
         Cs=Cs,
         kernels=kernels,
         metric=metric,
@@ -212,11 +212,11 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
         yield show
 
 
-def at_best(training: Training, grid: Grid) -> Training:
+def at_best(training: Training, grid: TunedGrid) -> Training:
     return replace(training, C=grid.Cs[grid.best[0]], kernel=grid.kernels[grid.best[1]])
 
 
-def warnings_about(grid: Grid) -> Iterator[str]:
+def warnings_about(grid: TunedGrid) -> Iterator[str]:
     for name, value, is_largest in grid.edges:
         flag, power = "--log2c" if name == "C" else "--log2g", math.log2(value)
         yield (
@@ -226,7 +226,7 @@ def warnings_about(grid: Grid) -> Iterator[str]:
         )
 
 
-def as_text(grid: Grid, model: Model | None) -> str:
+def as_text(grid: TunedGrid, model: Model | None) -> str:
     C, kernel = grid.Cs[grid.best[0]], grid.kernels[grid.best[1]]
     best, gamma = f"C = {C:g}", grid.gammas[grid.best[1]]
     if gamma is not None:
@@ -248,7 +248,7 @@ def as_text(grid: Grid, model: Model | None) -> str:
     return "\n".join(printable(f"{name:<16} {value}") for name, value in lines)
 
 
-def as_json_object(grid: Grid, model: Model | None) -> str:
+def as_json_object(grid: TunedGrid, model: Model | None) -> str:
     """Strict JSON: null stands for whatever does not apply or is not finite."""
 
     def cell(i: int, j: int) -> dict[str, Any]:
@@ -275,7 +275,7 @@ def as_json_object(grid: Grid, model: Model | None) -> str:
     return json.dumps(values, allow_nan=False)
 
 
-def draw(grid: Grid, name: str, path: Path) -> None:
+def draw(grid: TunedGrid, name: str, path: Path) -> None:
     from svmbench._report.figures.grid import plot_grid
 
     title = f"{name}: {grid.metric} over {grid.n_folds} folds"

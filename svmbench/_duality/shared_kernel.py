@@ -33,7 +33,7 @@ _CANCELS = 2e-12  # an error in K that begins to keep answers from being certifi
 _WORST_ENTRY = 1e-9  # an error in K beyond which few answers could be certified
 
 
-class Answer(NamedTuple):
+class ScaledAnswer(NamedTuple):
     """ω = scale·Σ αₖsₖφ(xₖ) and γ = scale·intercept, for a problem with δ = 0 and a finite C."""
 
     hinges: Hinges
@@ -54,7 +54,7 @@ class SharedKernel(NamedTuple):
     lengths: Floats
     doubts: Floats
 
-    def measure(self, rows: Indices, answers: Sequence[Answer]) -> Iterator[Measured]:
+    def measure(self, rows: Indices, answers: Sequence[ScaledAnswer]) -> Iterator[Measured]:
         """The answers are to problems on these rows of K."""
         alphas = [np.clip(answer.alpha, 0.0, answer.hinges.cost) for answer in answers]
         coefs = np.array([a.hinges.coefficients(x) for a, x in zip(answers, alphas, strict=True)])

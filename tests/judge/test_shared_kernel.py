@@ -8,7 +8,7 @@ from scipy import sparse
 
 from svmbench import Gaussian, Polynomial, Problem, Settings, Solution, get_solver
 from svmbench._duality import measure
-from svmbench._duality.shared_kernel import Answer, SharedKernels
+from svmbench._duality.shared_kernel import ScaledAnswer, SharedKernels
 from svmbench._numerics.combinations import combine_rows
 from svmbench._problem import Linear, hinges_of
 from svmbench._problem.problem import alpha_per_row, alpha_per_term
@@ -25,7 +25,7 @@ def test_a_gap_is_the_judges_or_a_little_wider(kernel, task):
     hinges, best = hinges_of(problem), get_solver("active-set").solve(problem, Settings(1e-9))
     alpha = alpha_per_term(problem, best.alpha)
     answers = [
-        Answer(hinges, share * alpha, best.intercept + shift, scale)
+        ScaledAnswer(hinges, share * alpha, best.intercept + shift, scale)
         for share, shift, scale in [(1, 0, 1), (0.9, 0, 1), (1, 0.01, 1), (1, 0, 1.001)]
     ]
     measured = list(SharedKernels(X).of(kernel).measure(rows, answers))
@@ -43,7 +43,9 @@ def test_a_gap_is_the_judges_or_a_little_wider(kernel, task):
 def test_an_alpha_off_the_equality_or_the_box_proves_nothing():
     problem = Problem(X, NOISE > 1, 0.01, kernel=Gaussian(1.0))
     hinges, best = hinges_of(problem), get_solver("smo").solve(problem)
-    answers = [Answer(hinges, np.full(90, size), best.intercept, 1.0) for size in (0.005, 0.02)]
+    answers = [
+        ScaledAnswer(hinges, np.full(90, size), best.intercept, 1.0) for size in (0.005, 0.02)
+    ]
     gaps = [
         each.gap for each in SharedKernels(X).of(problem.kernel).measure(np.arange(90), answers)
     ]

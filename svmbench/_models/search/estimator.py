@@ -18,7 +18,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from svmbench._models.estimators import SVC, SVR
-from svmbench._models.search.grid import USUAL_C, USUAL_GAMMA, Data, Table, evaluate
+from svmbench._models.search.grid import USUAL_C, USUAL_GAMMA, Data, GridScores, evaluate
 from svmbench._models.search.scoring import ONLY_SCORE, Scoring
 from svmbench._problem import Floats, InputError
 from svmbench._problem.arrays import require_positive
@@ -189,7 +189,7 @@ class SVMSearchCV(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             print(f"{n_done:,} of {n_fits:,} fits done")
 
 
-def _results(candidates: Sequence[Mapping[str, Any]], table: Table) -> dict[str, Any]:
+def _results(candidates: Sequence[Mapping[str, Any]], table: GridScores) -> dict[str, Any]:
     results: dict[str, Any] = {
         "mean_fit_time": table.seconds.mean(axis=1),
         "std_fit_time": table.seconds.std(axis=1),

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmbench._duality.shared_kernel import Answer, SharedKernel, SharedKernels
+from svmbench._duality.shared_kernel import ScaledAnswer, SharedKernel, SharedKernels
 from svmbench._models.fitting import solve_and_judge
 from svmbench._problem import (
     Floats,
@@ -36,7 +36,7 @@ _FLOAT32_RANGE = 1e12  # of the values of K that pair updates can work with
 _FACTOR_SHARE = 0.25  # of K's size, that the factor of the free terms may take
 
 
-class Rows(NamedTuple):
+class CodedRows(NamedTuple):
     X: Matrix
     y: NDArray[Any]  # each row's class, counted from 0; or regression's values
     n_classes: int  # 0 for regression
@@ -54,7 +54,7 @@ class Fold:
     settings: Settings
 
 
-class Outcome:
+class HeldOut:
     """What a fold's fits say of its held-out rows. Each array begins with an axis for C."""
 
     def __init__(self, fold: Fold, n_classes: int) -> None:
@@ -84,7 +84,7 @@ class _Result(NamedTuple):
     seconds: float
 
 
-def bytes_to_share(rows: Rows) -> float:
+def bytes_to_share(rows: CodedRows) -> float:
     """The memory that `cross_validate` needs to share a K: that, a pair's part of it, and more."""
     whole = len(rows.y) ** 2
     part = int(np.sort(np.bincount(rows.y))[-2:].sum()) ** 2 if rows.n_classes > 2 else 0
@@ -92,14 +92,14 @@ def bytes_to_share(rows: Rows) -> float:
 
 
 def cross_validate(
-    rows: Rows, kernel: Kernel, folds: Sequence[Fold], kernels: SharedKernels | None
-) -> list[Outcome]:
+    rows: CodedRows, kernel: Kernel, folds: Sequence[Fold], kernels: SharedKernels | None
+) -> list[HeldOut]:
     """Without `kernels` there is no room for K."""
     shared = None
     in_range = 1 / _FLOAT32_RANGE < kernel.diagonal(rows.X).max() < _FLOAT32_RANGE
     if kernels and in_range and any(fold.solver == DEFAULT_SOLVER for fold in folds):
         shared = kernels.of(kernel)
-    outcomes = {fold: Outcome(fold, rows.n_classes) for fold in folds}
+    outcomes = {fold: HeldOut(fold, rows.n_classes) for fold in folds}
     for pair in _pairs(rows):
         # A fold may train on no row of a rare class, which then takes no part.
         posed = [fold for fold in folds if _has_both_classes(pair, fold)]
@@ -115,7 +115,7 @@ def cross_validate(
     return list(outcomes.values())
 
 
-def _pairs(rows: Rows) -> list[_Pair]:
+def _pairs(rows: CodedRows) -> list[_Pair]:
     if not rows.n_classes:
         return [_Pair((0,), np.arange(len(rows.y)), rows.y)]
     pairs = []
@@ -150,7 +150,7 @@ def _on_shared(
             yield fold, place, result
 
 
-def _climb(path: Path, pair: _Pair, fold: Fold) -> Iterator[tuple[Answer, float]]:
+def _climb(path: Path, pair: _Pair, fold: Fold) -> Iterator[tuple[ScaledAnswer, float]]:
     weights, settings = fold.weights[pair.rows], fold.settings
     if pair.task == "regression":
         hinges = Hinges.regression(pair.y, weights, fold.epsilon)
@@ -159,11 +159,14 @@ def _climb(path: Path, pair: _Pair, fold: Fold) -> Iterator[tuple[Answer, float]
     started = time.perf_counter()
     fits = path.climb(hinges, fold.Cs, 0.9 * stopping_gap(settings), settings.time_limit)
     for C, fit in zip(fold.Cs, fits, strict=True):
-        yield Answer(replace(hinges, cost=C * hinges.cost), *fit), time.perf_counter() - started
+        yield (
+            ScaledAnswer(replace(hinges, cost=C * hinges.cost), *fit),
+            time.perf_counter() - started,
+        )
         started = time.perf_counter()
 
 
-def _as_solution(pair: _Pair, fold: Fold, answer: Answer) -> Solution:
+def _as_solution(pair: _Pair, fold: Fold, answer: ScaledAnswer) -> Solution:
     coef = answer.hinges.coefficients(answer.alpha)[fold.weights[pair.rows] > 0]
     alpha = coef if pair.task == "regression" else np.abs(coef)
     return Solution(alpha=alpha, intercept=answer.intercept)
@@ -199,7 +202,7 @@ def _alone(
     return _Result(scores + solution.intercept, *verdict, time.perf_counter() - started), solution
 
 
-def _record(outcome: Outcome, place: int, pair: _Pair, result: _Result) -> None:
+def _record(outcome: HeldOut, place: int, pair: _Pair, result: _Result) -> None:
     outcome.gaps[place] = max(outcome.gaps[place], result.gap)
     outcome.certified[place] &= result.certified
     outcome.seconds[place] += result.seconds

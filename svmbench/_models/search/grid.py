@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from svmbench._duality.shared_kernel import SharedKernels
 from svmbench._models.fitting import Training
 from svmbench._models.model import one_against_rest
-from svmbench._models.search.folds import Fold, Outcome, Rows, bytes_to_share, cross_validate
+from svmbench._models.search.folds import CodedRows, Fold, HeldOut, bytes_to_share, cross_validate
 from svmbench._models.search.scoring import Scoring
 from svmbench._problem import Floats, Indices, InputError, Kernel, Precomputed, Stored
 from svmbench._problem.arrays import require_positive
@@ -37,7 +37,7 @@ class Data(NamedTuple):
     sample_weight: Any
 
 
-class Table(NamedTuple):
+class GridScores(NamedTuple):
     """Each array has a row for each candidate, and a column for each split."""
 
     scores: dict[str, Floats]
@@ -58,7 +58,7 @@ class _Line(NamedTuple):
 
 @dataclass(eq=False)
 class _Job:
-    rows: Rows
+    rows: CodedRows
     kernel: Kernel
     lines: list[_Line] = field(default_factory=list)
 
@@ -73,7 +73,7 @@ def evaluate(
     n_jobs: int | None,
     memory_mb: float,
     on_progress: Callable[[int, int], object],
-) -> Table:
+) -> GridScores:
     """`training` is the data as checked. `on_progress` hears of the fits done, and their total."""
     assert training.y is not None
     y = training.classes[training.y] if len(training.classes) else training.y
@@ -83,7 +83,7 @@ def evaluate(
 
     shape, n_done = (len(candidates), len(splits)), 0
     scores = {name: np.zeros(shape) for name in scoring.scorers}
-    table = Table(scores, np.zeros(shape), np.zeros(shape, bool), np.zeros(shape))
+    table = GridScores(scores, np.zeros(shape), np.zeros(shape, bool), np.zeros(shape))
     on_progress(0, math.prod(shape))
     # The compiled loops and BLAS let go of Python's lock, and threads cost nothing to start.
     parallel = Parallel(n_workers, prefer="threads", return_as="generator", batch_size=1)
@@ -109,7 +109,7 @@ def evaluate(
     return table
 
 
-def _enter(table: Table, line: _Line, outcome: Outcome, scores: dict[str, Floats]) -> None:
+def _enter(table: GridScores, line: _Line, outcome: HeldOut, scores: dict[str, Floats]) -> None:
     cells = line.candidates, line.split
     for name, values in scores.items():
         table.scores[name][cells] = values[line.places]
@@ -139,7 +139,7 @@ def _jobs(
         costs = [_checked_cost(candidates[k].get("C", model.C)) for k in members]
         Cs, places = np.unique(costs, return_inverse=True)
         assert training.y is not None
-        rows, kernel = Rows(training.X, training.y, len(training.classes)), training.kernel
+        rows, kernel = CodedRows(training.X, training.y, len(training.classes)), training.kernel
         if isinstance(kernel, Precomputed):
             kernel = Stored(checked_gram_matrix(rows.X))
             rows = rows._replace(X=Stored.points(np.arange(len(rows.y))))

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_clas
 from sklearn.metrics import check_scoring
 
 from svmbench._models.model import one_against_rest
-from svmbench._models.search.folds import Outcome
+from svmbench._models.search.folds import HeldOut
 from svmbench._problem import Floats, InputError
 
 ONLY_SCORE = "score"  # the name of a metric that stands alone, as in mean_test_score
@@ -28,7 +28,7 @@ class Scoring:
 
     def __call__(
         self,
-        outcome: Outcome,
+        outcome: HeldOut,
         classes: NDArray[Any],
         X: Any,
         y: NDArray[Any],
