@@ -86,9 +86,7 @@ def improve(
             if _misses_a_violator(terms, intercept, is_held):
                 held = _working_set(terms, intercept, size, held)
                 is_held[:], is_held[held] = False, True
-                rows = row[held]
-                # A wide kernel is nearly constant, so spend float32's digits on the rest.
-                _gather(K, rows, rows, K[rows[0]][rows].mean(), _square(work, len(held)))
+                _gather_square(K, row[held], _square(work, len(held)))
                 spent_on_smo += 1e-3 * len(held) ** 2
             working, new, per_update = held, beta[held], 0.05 + 5e-4 * len(held)
             n_updates = update_pairs(
@@ -206,6 +204,20 @@ def _working_set(terms: Terms, intercept: float, size: int, previous: Indices) -
     chosen = np.zeros(len(beta), np.bool_)
     chosen[kept], chosen[fresh] = True, True
     return np.flatnonzero(chosen)
+
+
+@inlined
+def _gather_square(K: Floats, rows: Indices, square: Reals) -> None:
+    """Reading K is what takes the time, so read one triangle and mirror it, a strip at a time."""
+    level = K[rows[0]][rows].mean()  # a wide kernel is nearly constant: keep the rest's digits
+    for a in range(len(rows)):
+        source, columns, target = K[rows[a]], rows[a:], square[a, a:]
+        for c in range(len(columns)):
+            target[c] = source[np.uint64(columns[c])] - level
+    for first in range(0, len(rows), 16):
+        for b in range(first, len(rows)):
+            for a in range(first, min(first + 16, b)):
+                square[np.uint64(b), np.uint64(a)] = square[np.uint64(a), np.uint64(b)]
 
 
 @inlined
