@@ -100,7 +100,9 @@ class Problem:
 
     def __repr__(self) -> str:
         shape = f"{self.n_samples} × {self.n_features}"
-        return f"Problem({shape}, {self.task}, C={self.C:g}, kernel={self.kernel!r})"
+        names = {"regression": ["C", "epsilon"], "one-class": ["nu"]}.get(self.task, ["C"])
+        values = ", ".join(f"{name}={getattr(self, name):g}" for name in names)
+        return f"Problem({shape}, {self.task}, {values}, kernel={self.kernel!r})"
 
     def _read(self, changed: Collection[str]) -> None:
         """Check the attributes, bring them into their documented form, and build the hinges."""

@@ -96,4 +96,6 @@ def test_reprs_are_short_and_keep_what_matters():
         "intercept=1, iterations=7)"
     )
     assert "Gaussian(sigma=4)" in repr(Problem(X, Y, kernel=Gaussian(4)))
+    assert "one-class, nu=0.2, kernel" in repr(Problem(X, None, task="one-class", nu=0.2))
+    assert "C=1, epsilon=0.3, kernel" in repr(Problem(X, Y, task="regression", epsilon=0.3))
     assert repr(get_solver("smo")) == "Solver('smo')"
