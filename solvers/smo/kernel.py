@@ -16,9 +16,11 @@ from svmbench._numerics.gram import Gram, grams_of
 from svmbench._problem import Floats, Indices, Problem, Settings, Solution, hinges_of
 from svmbench.solvers.smo import row_by_row
 from svmbench.solvers.smo.decomposition import Decomposition, Method
-from svmbench.solvers.smo.warm_start import scale_back
 
 _PATIENCE = 4  # rounds in float64 that may fail to halve the gap
+_AIM = 0.9  # of the target, since a near miss costs one more check in float64
+_FLOAT32_ERROR = 1e-4  # of the residuals' range: a first guess, before any error has been seen
+_SAFETY = 8  # times the largest error seen, for the residuals that were not checked
 
 
 def solve_by_decomposition(
@@ -37,7 +39,7 @@ def solve_by_decomposition(
         elif row_by_row.suits(problem, settings):
             after_round = partial(_after_round, dual, stopping)
             row_by_row.head_start(
-                problem, dual, residuals.values, 0.9 * stopping.target, after_round
+                problem, dual, residuals.values, _AIM * stopping.target, after_round
             )
             residuals.refine()
         _optimise(dual, residuals, method, stopping)
@@ -50,14 +52,12 @@ def _resume(dual: Dual, residuals: "_Residuals", method: Method, stopping: Stopp
     residuals.refine()  # the start may meet the gap already, which float32 cannot tell
     residuals.offer()
     if not stopping.finished:
-        if not hinges_of(stopping.problem).balance:
-            scale_back(dual, residuals.values)
         stopping.iterations += method.resume(residuals.fast, dual, residuals.values)
         residuals.refine()
 
 
 def _optimise(dual: Dual, residuals: "_Residuals", method: Method, stopping: StoppingRule) -> None:
-    target, n_failures = 0.9 * stopping.target, 0
+    target, n_failures = _AIM * stopping.target, 0
     state = residuals.offer()
     while not stopping.finished and n_failures < _PATIENCE:
         if (factor := dual.best_multiple(state.omega.norm_sq)) > 1:
@@ -121,10 +121,10 @@ class _Residuals:
             np.maximum.at(per_row, hinges.row, violations)
             violations = per_row[hinges.row]
         pending = np.ones(len(violations), bool)
-        reach = max(8 * self._error, 1e-4 * float(np.ptp(self.values)))
+        reach = max(_SAFETY * self._error, _FLOAT32_ERROR * float(np.ptp(self.values)))
         while len(near := np.flatnonzero(pending & (violations > -reach))):
             self._error = max(self._error, self._replace(near, self.exact))
-            pending[near], reach = False, max(reach, 8 * self._error)
+            pending[near], reach = False, max(reach, _SAFETY * self._error)
 
     def offer(self) -> Candidate:
         problem, dual = self._stopping.problem, self._dual

@@ -1,12 +1,10 @@
-"""What makes a nearby answer a good start for SMO: chiefly a few Newton steps on the free terms.
+"""What makes a nearby answer a good start for SMO: a few Newton steps on the free terms.
 
 A small change of C leaves most terms free or bound as they were, but moves every free term off the
 margin. Pair updates need nearly as long to put them all back as to solve from cold, and one linear
 system does it at once (Hastie, Rosset, Tibshirani and Zhu, "The entire regularization path for the
 support vector machine", 2004).
 """
-
-from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import lapack
@@ -16,25 +14,9 @@ from svmbench._numerics.gram import Gram
 from svmbench._problem import Floats
 
 _RIDGE = 1e-10  # as a share of K's diagonal, since K_FF may be singular
-_NEARLY_OPTIMAL = 0.01  # a relative gap
 _MOST_STEPS = 16
 _MOST_WORK = 2 * 10**9  # Σ |F|³ over the steps, so that they cost less than they save
 _FAR = 0.25  # if this share of the terms would leave the box, the start is not a near one
-
-
-def scale_back(dual: Dual, residual: Floats) -> None:
-    """Undo a needless scaling up, for a problem with Σβ = 0. β and r change in place.
-
-    `starting_alpha` takes a tie for the largest α to mean that those terms were at the old C. If
-    none was, then the old β is still optimal, and a line search along β finds it again.
-    """
-    scores = dual.label - residual
-    gain, norm_sq = float(dual.label @ dual.beta), float(scores @ dual.beta)
-    if 0 < gain < norm_sq:
-        factor = gain / norm_sq
-        trial, its_residual = replace(dual, beta=factor * dual.beta), dual.label - factor * scores
-        if trial.standing(its_residual).gap < _NEARLY_OPTIMAL * trial.objective(its_residual):
-            dual.beta[:], residual[:] = trial.beta, its_residual
 
 
 def return_to_margin(gram: Gram, dual: Dual, residual: Floats) -> int:

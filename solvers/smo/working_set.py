@@ -12,8 +12,8 @@ from svmbench.solvers.smo.decomposition import Improvement
 from svmbench.solvers.smo.pairs import update_pairs
 from svmbench.solvers.smo.warm_start import return_to_margin
 
-MAX_UPDATES = 20 * BLOCK
-_MOST_RANDOM = 0.9
+MAX_UPDATES = 20 * BLOCK  # a round's, so that the clock and the gap are looked at
+_MOST_RANDOM = 0.9  # of the new terms; the rest are the worst violators, which ensure progress
 _REDUCTION = 0.1  # solving a working set more exactly is wasted while the others are wrong
 _SMALLEST = BLOCK // 4
 

@@ -7,10 +7,13 @@ import numpy as np
 
 from svmbench._duality.objectives import intercept_interval, repair
 from svmbench._duality.stopping import Omega
-from svmbench._problem import Floats, Problem, Solution, hinges_of
+from svmbench._problem import Floats, Indices, Problem, Solution, hinges_of
+from svmbench._problem.kernels import expand
 from svmbench._problem.problem import alpha_per_term
 
 _AT_BOUND = 1e-3  # an interior-point method leaves α about this near to C, and never on it
+_ON_MARGIN = 0.005  # of the labels' range; an answer with a gap of 1% is about this near
+_SAMPLE = 4  # terms of each kind and sign, since each costs a row of K
 
 
 def starting_alpha(problem: Problem, start: Solution) -> Floats:
@@ -23,11 +26,31 @@ def starting_alpha(problem: Problem, start: Solution) -> Floats:
 
     alpha = alpha_per_term(problem, start.alpha)
     share = alpha / hinges.cost
-    # Terms that tie for the largest α / C were at the old C, and most will be at the new one.
-    at_bound = share > (1 - _AT_BOUND) * share.max()
-    if share.max() > 0 and np.count_nonzero(at_bound) > 1 and not hinges.balance:
-        alpha = np.where(at_bound, hinges.cost, alpha / share.max())
-    return repair(hinges, alpha)
+    largest = share.max()
+    # Terms that were at the old C tie for the largest α / C, and most will be at the new one.
+    tied = share > (1 - _AT_BOUND) * largest
+    if largest <= 0 or np.count_nonzero(tied) < 2 or hinges.balance:
+        return repair(hinges, alpha)
+    if largest < 1:
+        # Free terms can tie too, as they do where K is nearly I. Then a larger C changes nothing.
+        others = ~tied & (share > _AT_BOUND * largest)
+        sample = [_few(kind & (hinges.sign == s)) for kind in (tied, others) for s in (1, -1)]
+        if _on_one_margin(problem, alpha, np.concatenate(sample)):
+            return repair(hinges, alpha)
+    return repair(hinges, np.where(tied, hinges.cost, alpha / largest))
+
+
+def _on_one_margin(problem: Problem, alpha: Floats, terms: Indices) -> bool:
+    """Whether one γ leaves all these terms with no slack, as it does if all are free."""
+    hinges = hinges_of(problem)
+    labels, coef = hinges.sign * hinges.target, hinges.coefficients(alpha)
+    scores = expand(problem.kernel, problem.X[hinges.row[terms]], problem.X, coef)
+    return bool(np.ptp(labels[terms] - scores) < _ON_MARGIN * np.ptp(labels))
+
+
+def _few(mask: np.ndarray) -> Indices:
+    terms = np.flatnonzero(mask)
+    return terms[:: 1 + len(terms) // _SAMPLE]
 
 
 def starting_coef(problem: Problem, start: Solution) -> Floats:

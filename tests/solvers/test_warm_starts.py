@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 
 from svmbench import Gaussian, InputError, Problem, Settings, Solution, certify, get_solver
+from svmbench._duality.warm_start import starting_alpha
 from svmbench._registry import solver_names
 from svmbench.datasets import load
 
@@ -89,6 +90,28 @@ def test_a_near_start_saves_steps_with_a_kernel(name, task, source, kernel_gamma
     warm = solver.solve(second, start=solver.solve(first))
     assert certify(second, warm).status == "certified"
     assert warm.iterations < 0.7 * solver.solve(second).iterations
+
+
+@pytest.mark.parametrize("kernel", [None, Gaussian(0.1), "precomputed"])
+@pytest.mark.parametrize("task", ["classification", "regression"])
+@pytest.mark.parametrize(("old_C", "expected"), [(0.25, 10), (2, 1)], ids=["at C", "free"])
+def test_tied_alphas_follow_C_only_if_they_were_at_it(kernel, task, old_C, expected):
+    # K = I, so every α is min(C, 1).
+    y = np.tile([1.0, -1.0], 20)
+    options = {"epsilon": 0} if task == "regression" else {}
+    problem = Problem(np.eye(40), y, old_C, kernel=kernel, task=task, **options)
+    start = get_solver("smo").solve(problem)
+    alpha = starting_alpha(problem.replace(C=10), start)
+    assert alpha[alpha > 0] == pytest.approx(np.full(40, expected), rel=1e-2)
+
+
+def test_free_alphas_that_tie_are_a_good_start(solver):
+    first = Problem(np.eye(40), np.tile([1.0, -1.0], 20), 2)
+    start = Solution(weights=first.y, alpha=np.ones(40), intercept=0)
+    second = first.replace(C=1000)
+    assert status(solver, second, start) == "certified"
+    if solver.info.formulation == "dual":
+        assert solver.solve(second, start=start).iterations == 0
 
 
 @pytest.mark.parametrize(
