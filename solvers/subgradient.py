@@ -46,6 +46,7 @@ from svmbench._problem import (
     hinges_of,
 )
 from svmbench._problem.memory import require_memory
+from svmbench.solvers import TO_SAVE_MEMORY
 
 INFO = SolverInfo(
     description="subgradient descent on the hinge form, with iterate averaging",
@@ -59,7 +60,7 @@ INFO = SolverInfo(
 # Work is counted in entries of the data read, so that a run does not depend on the clock.
 _WORK_BUDGET = 3e8
 _FEWEST_EPOCHS, _MOST_EPOCHS = 500, 50_000
-_WORK_PER_CHUNK = 3e7
+_WORK_PER_CHUNK = 3e7  # between two looks at the gap and the clock
 _WORK_PER_TERM = 30  # the cost of a visit, beside reading its row
 _LOOKAHEAD = 4  # visits, for a row to arrive from memory
 _INTERCEPT_RATE = 0.3  # γ moves like the weight of a constant feature with this share of ‖φ(x)‖²
@@ -181,7 +182,10 @@ def _omega(problem: Problem, matrix: Matrix, alpha: Floats) -> Omega:
 
 
 def _chunks(work_per_epoch: float, epochs: int) -> Iterator[tuple[int, int]]:
-    """The epoch budget, cut into first and last epochs. Between chunks the gap is checked."""
+    """The epoch budget, cut into first and last epochs. Between chunks the gap is checked.
+
+    A chunk is about a quarter of the epochs so far, so a run goes little further than it must.
+    """
     if epochs < 0:
         raise InputError(f"epochs is {epochs}; give a whole number from 1")
     budget = epochs or int(np.clip(_WORK_BUDGET / work_per_epoch, _FEWEST_EPOCHS, _MOST_EPOCHS))
@@ -192,8 +196,8 @@ def _chunks(work_per_epoch: float, epochs: int) -> Iterator[tuple[int, int]]:
 
 
 def _data_matrix(problem: Problem) -> Matrix:
-    """X, or K: the matrix whose row i is added to `Iterate.model` when αᵢ grows."""
+    """X, or K: the matrix whose row i is added to `Iterate.omega` when αᵢ grows."""
     if problem.is_linear:
         return problem.X
-    require_memory(8 * problem.n_samples**2, "the kernel matrix for subgradient")
+    require_memory(8 * problem.n_samples**2, "the kernel matrix for subgradient", TO_SAVE_MEMORY)
     return problem.kernel.matrix(problem.X, problem.X)

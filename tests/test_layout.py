@@ -65,3 +65,16 @@ def test_contributing_lists_the_rooms_in_order():
     places = [line.split("|")[1] for line in layout.splitlines() if line.startswith("| `")]
     listed = [Path(place).stem for place in re.findall(r"`(.+?)`", " ".join(places))]
     assert listed == [*ROOMS, "benches", "tests"]
+
+
+def test_only_the_solvers_folder_names_a_solver():
+    # The other two are also a value of scikit-learn's `gamma` and a file format.
+    names = set(solver_names(installed_only=False)) - {"auto", "libsvm"}
+    named = re.compile(rf"(.*\buse )?({'|'.join(names)})(,.*)?")
+    found = [
+        f"{file.relative_to(ROOT)}:{node.lineno}"
+        for room, file in sources()
+        for node in ast.walk(ast.parse(file.read_bytes()))
+        if room != "solvers" and isinstance(node, ast.Constant) and named.fullmatch(str(node.value))
+    ]
+    assert found == []

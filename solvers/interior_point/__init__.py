@@ -24,6 +24,7 @@ from svmbench._duality.bounds import hard_margin_cost
 from svmbench._duality.stopping import StoppingRule
 from svmbench._problem import KERNELS, TASKS, Problem, Settings, Solution, SolverInfo, hinges_of
 from svmbench._problem.memory import require_memory
+from svmbench.solvers import TO_SAVE_MEMORY
 from svmbench.solvers.interior_point.direct import solve_directly
 from svmbench.solvers.interior_point.screening import solve_screened
 from svmbench.solvers.interior_point.systems import seconds_to_factor, system_for, unknowns
@@ -45,7 +46,9 @@ def solve(
 ) -> Solution:
     """`screening` is of the rows of a tall linear problem."""
     size, hinges = unknowns(problem), hinges_of(problem)
-    require_memory(3 * 8 * size**2, f"a {size:,} × {size:,} system for interior-point")
+    require_memory(
+        3 * 8 * size**2, f"a {size:,} × {size:,} system for interior-point", TO_SAVE_MEMORY
+    )
     stopping = StoppingRule.of(problem, settings)
     stopping.deadline.expire_unless_there_is(seconds_to_factor(size))
     if stopping.deadline.passed:

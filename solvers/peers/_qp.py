@@ -13,6 +13,7 @@ from svmbench._problem import Claim, Deadline, Floats, Problem, Settings, Soluti
 from svmbench._problem.arrays import squared_row_norms, to_dense
 from svmbench._problem.memory import fits, require_memory
 from svmbench._problem.problem import alpha_per_row
+from svmbench.solvers import TO_SAVE_MEMORY
 from svmbench.solvers.peers._layout import DENSE, SPARSE, in_layout, layouts, non_zero_share
 from svmbench.solvers.peers._search import Options, Run
 
@@ -67,12 +68,14 @@ def require_room(problem: Problem, solver: str) -> None:
     """Refuse a problem whose KKT system will not fit."""
     m = len(hinges_of(problem))
     if not problem.is_linear:
-        require_memory(_BYTES_PER_ENTRY * m * m, f"the factored kernel matrix for {solver}")
+        require_memory(
+            _BYTES_PER_ENTRY * m * m, f"the factored kernel matrix for {solver}", TO_SAVE_MEMORY
+        )
         return
     # Factoring sparse rows fills in a square as wide as the shorter side of X.
     entries, fill = problem.X.size * m / problem.n_samples, min(m, problem.n_features) ** 2
     needed = _BYTES_PER_ENTRY * entries + _BYTES_PER_FILL * fill
-    require_memory(needed, f"the KKT system for {solver}")
+    require_memory(needed, f"the KKT system for {solver}", TO_SAVE_MEMORY)
 
 
 def kernel_factor(problem: Problem) -> Floats:

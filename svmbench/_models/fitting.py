@@ -28,6 +28,7 @@ from svmbench._problem import (
 from svmbench._problem.gram_matrix import checked_gram_matrix
 from svmbench._registry import DEFAULT_SOLVER, get_solver
 from svmbench.datasets import Schema
+from svmbench.solvers import VERTEX_SOLVER
 
 _WORTH_PRUNING = 1.1  # non-zeros of α for each real support vector
 
@@ -190,7 +191,7 @@ def _pruned(
 def _vertex(problem: Problem, settings: Settings, solution: Solution) -> Solution:
     """An answer near this one, in which every α is either free or exactly on a bound."""
     start = Solution(alpha=_without_dust(problem, solution), intercept=solution.intercept)
-    vertex = get_solver("active-set").solve(problem, settings, start=start)
+    vertex = get_solver(VERTEX_SOLVER).solve(problem, settings, start=start)
     return replace(vertex, iterations=solution.iterations)
 
 

@@ -19,10 +19,7 @@ def fits(n_bytes: float) -> bool:
 
 
 def require_memory(
-    n_bytes: float,
-    what: str,
-    remedy: str = "use smo, which holds no such matrix",
-    error: type[ValueError] = UnsupportedError,
+    n_bytes: float, what: str, remedy: str, error: type[ValueError] = UnsupportedError
 ) -> None:
     if not fits(n_bytes):
         raise error(

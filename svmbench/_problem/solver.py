@@ -90,6 +90,7 @@ class Solver:
     _function: Solve
     _address: str | None = None  # what another process loads it by; a bare function has none
     _is_plugin: bool = False
+    _alternative: str = "the default solver"  # what to advise for a problem that it refuses
 
     def __repr__(self) -> str:
         return f"Solver({self.name!r})"
@@ -108,7 +109,9 @@ class Solver:
         if start is not None:
             _check_start(problem, start)
         if refusal := self._refusal(problem):
-            raise UnsupportedError(f"{self.name} does not support {refusal}; use smo, which does")
+            raise UnsupportedError(
+                f"{self.name} does not support {refusal}; use {self._alternative}, which does"
+            )
         n_features = problem.n_features
         problem, start, columns = narrowed(problem, start)
         warm = {"start": start} if start is not None and self._takes_start else {}

@@ -69,10 +69,10 @@ def test_cell(
         pytest.skip("time_limit on the second run")
 
     is_ordinary = pytestconfig.option.svmbench == DEFAULT_SUITE
-    if (gap := _gap_owed(cell, record, solver, is_ordinary)) is not None:
-        owed = certify(problem, solution, gap, lower_bound=borrowed)
-        if owed.status not in _PROVEN:
-            _fail(owed.reason, cell)
+    if (gap := _promised_gap(cell, record, solver, is_ordinary)) is not None:
+        promised = certify(problem, solution, gap, lower_bound=borrowed)
+        if promised.status not in _PROVEN:
+            _fail(promised.reason, cell)
     for other in svmbench_records.values():
         if other.problem_id == record.problem_id and _is_below(verdict, other.lower_bound):
             _fail(f"the objective is below the lower bound that {other.solver} proved")
@@ -105,7 +105,7 @@ def _time(benchmark: Any, solver: Solver, problem: Problem, cell: Cell, record: 
     return solution
 
 
-def _gap_owed(cell: Cell, record: Record, solver: Solver, is_ordinary: bool) -> float | None:
+def _promised_gap(cell: Cell, record: Record, solver: Solver, is_ordinary: bool) -> float | None:
     """What the harness certified, or else what the solver promises in `INFO.tol`.
 
     A built-in solver promises that on ordinary data only, and a rival's miss is no fault of yours.

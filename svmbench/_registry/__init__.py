@@ -8,8 +8,9 @@ from svmbench._registry.address import (
     shown_name,
     source_file,
 )
-from svmbench._registry.built_in import DEFAULT_SOLVER, declared, is_installed, solver_names
+from svmbench._registry.built_in import declared, is_installed, solver_names
 from svmbench._registry.loading import get_solver, solver_of
+from svmbench.solvers import DEFAULT_SOLVER
 
 __all__ = [
     "DEFAULT_SOLVER",

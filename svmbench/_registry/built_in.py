@@ -10,7 +10,6 @@ from typing import Any
 
 from svmbench import solvers
 
-DEFAULT_SOLVER = "auto"
 _FOLDER = Path(solvers.__file__).parent
 
 

@@ -20,8 +20,9 @@ from svmbench._duality.trace import traced
 from svmbench._problem import InputError, Problem, Settings, Solver, SolverInfo
 from svmbench._problem.solver import Solve, keywords_of
 from svmbench._registry.address import Address, is_plugin, resolved, shown_name
-from svmbench._registry.built_in import DEFAULT_SOLVER, is_installed, module_name, solver_names
+from svmbench._registry.built_in import is_installed, module_name, solver_names
 from svmbench._registry.tolerance import searching
+from svmbench.solvers import DEFAULT_SOLVER
 
 _BOUND_SHARE = 0.01  # of the target: the gap of the solve that a search takes its bound from
 
@@ -98,7 +99,9 @@ def _solver(name: str, info: SolverInfo, solve: Solve, address: str | None) -> S
         function = searching(name, solve, info.tolerance, _lower_bound)
     # A library's trace is of the rungs of its search, and its answer is one of them.
     function = update_wrapper(traced(function, end_with_answer=not info.library), solve)
-    return Solver(name, info, function, address, address is None or is_plugin(address))
+    return Solver(
+        name, info, function, address, address is None or is_plugin(address), DEFAULT_SOLVER
+    )
 
 
 def _lower_bound(problem: Problem, settings: Settings) -> float:

@@ -51,7 +51,7 @@ def test_the_guard_allows_half_of_the_total(monkeypatch):
     monkeypatch.setattr(memory, "total_bytes", lambda: 2e8)
     assert memory.fits(1e8)
     with pytest.raises(UnsupportedError, match=r"may use 0\.1 GB"):
-        memory.require_memory(1.1e8, "K")
+        memory.require_memory(1.1e8, "K", "use less")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces this limit")
