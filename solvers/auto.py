@@ -1,10 +1,11 @@
 """The default: the one of our methods that suits the problem, and the next if that one stalls.
 
     with a kernel                 active-set, which itself runs SMO for as long as that is cheaper
-    linear, and easy or wide      smo, until it has cost what Newton's method would
-    linear, and stiff and tall    primal-newton
+    linear, wide and dense        smo, until it has cost half of what interior-point would
+    linear, stiff and tall        primal-newton
+    any other linear problem      smo, until it has cost what primal-newton would
 
-The next method starts from the last one's answer. docs/which-solver.md has the measurements.
+The next method starts from the best answer so far. docs/which-solver.md has the measurements.
 """
 
 import math
@@ -19,15 +20,18 @@ from svmbench._duality import measure
 from svmbench._problem import (
     KERNELS,
     TASKS,
+    Claim,
     Deadline,
     Problem,
     Settings,
     Solution,
     SolverInfo,
-    UnsupportedError,
 )
+from svmbench._problem.arrays import density
+from svmbench._problem.memory import fits
 from svmbench._problem.solver import Solve
 from svmbench.solvers import active_set, interior_point, primal_newton, smo
+from svmbench.solvers.interior_point.systems import unknowns
 
 INFO = SolverInfo(
     description="the default: it picks one of our solvers, and hands over if that one stalls",
@@ -44,6 +48,10 @@ _STIFF = 700  # C·‖x‖² times the rows a feature,
 _STIFF_A_FEATURE = 4  # or this many times the features, whose number makes Newton's steps dear
 _TIGHT_GAP, _TIGHT_FACTOR = 1e-5, 4  # SMO pays for each further digit, and Newton hardly does
 _SAMPLE = 200  # rows are enough to tell their usual length
+_DENSE = 0.2  # the share of non-zeros from which a pair update costs about what a dense one does
+_PATIENCE = 0.5  # SMO may spend this share of what interior-point would
+_SMALL = 3000  # unknowns; an interior-point step then takes under a second
+_NEWTON_STEPS = 100  # it seldom needs more, unless it is going to need thousands
 
 
 class Turn(NamedTuple):
@@ -52,36 +60,68 @@ class Turn(NamedTuple):
 
 
 def solve(problem: Problem, settings: Settings, *, start: Solution | None = None) -> Solution:
-    deadline, iterations, answers = Deadline(settings.time_limit), 0, []
-    for turn in turns_for(problem, settings.tol):
+    deadline, iterations, least_gap = Deadline(settings.time_limit), 0, math.inf
+    claim: Claim = "stalled"
+    for turn in turns_for(problem, settings):
         allowed = replace(
             settings,
             time_limit=max(deadline.remaining, 1e-9),
             _max_iterations=turn.max_iterations,
             _trace=settings._trace and settings._trace.after(iterations),
         )
-        try:
-            start = turn.solve(problem, allowed, start=start)
-        except UnsupportedError:  # it would not fit in memory
-            continue
-        iterations += start.iterations or 0
-        if start.claim in ("solved", "infeasible"):
-            return replace(start, iterations=iterations)
-        answers.append(start)
-        if start.claim == "time_limit":
+        answer = turn.solve(problem, allowed, start=start)
+        iterations += answer.iterations or 0
+        if answer.claim in ("solved", "infeasible"):
+            return replace(answer, iterations=iterations)
+        # A method that stalls in its own arithmetic has often met the gap in the judge's.
+        bounds = measure(problem, answer, tol=settings.tol)
+        if bounds.meet(settings.tol):
+            return replace(answer, claim="solved", iterations=iterations)
+        if bounds.gap <= least_gap:
+            start, least_gap = answer, bounds.gap
+        if deadline.passed or answer.claim == "time_limit":
+            claim = "time_limit"
             break
-    best = min(answers, key=lambda answer: measure(problem, answer, tol=settings.tol).gap)
-    return replace(best, claim=answers[-1].claim, iterations=iterations)
+    assert start is not None
+    return replace(start, claim=claim, iterations=iterations)
 
 
-def turns_for(problem: Problem, tol: float) -> Iterator[Turn]:
+def turns_for(problem: Problem, settings: Settings) -> Iterator[Turn]:
+    n, d, size = problem.n_samples, problem.n_features, unknowns(problem)
     if not problem.is_linear:
         yield Turn(active_set.solve)
-    elif not _is_stiff_and_tall(problem, tol):
+        # Only rounding stalls it. That hinders the others too, so they get a try only if cheap.
+        if size <= _SMALL and _has_room(size, settings):
+            yield Turn(interior_point.solve)
+            yield Turn(primal_newton.solve, _NEWTON_STEPS)
+        return
+
+    is_wide = n < _TALL * d and _has_room(size, settings)
+    if is_wide and density(problem.X) > _DENSE:
+        yield Turn(smo.solve, _PATIENCE * _updates_for_interior_point(n, d))
+        yield Turn(interior_point.solve)
+        yield Turn(primal_newton.solve)
+        return
+
+    if not _is_stiff_and_tall(problem, settings.tol):
         # Newton's method costs about so many pair updates a row.
-        yield Turn(smo.solve, problem.n_samples * min(30 + problem.n_features / 2, 300))
-    yield Turn(primal_newton.solve)
-    yield Turn(interior_point.solve)
+        yield Turn(smo.solve, n * min(30 + d / 2, 300))
+    yield Turn(primal_newton.solve, _NEWTON_STEPS if is_wide and size <= _SMALL else math.inf)
+    if _has_room(size, settings):
+        yield Turn(interior_point.solve)
+
+
+def _has_room(size: int, settings: Settings) -> bool:
+    """Whether interior-point's three square matrices take no more than a kernel cache may."""
+    n_bytes = 3 * 8 * size**2
+    return n_bytes <= settings.cache_mb * 2**20 and fits(n_bytes)
+
+
+def _updates_for_interior_point(n: int, d: int) -> float:
+    """Its cost on dense rows in SMO's updates: XXᵀ, then a dozen factors and passes over X."""
+    size = min(n, d)
+    nanoseconds = 1e6 + 0.03 * size * n * d + 12 * (size**3 / 100 + 5 * size**2 + n * d)
+    return nanoseconds / (50 + d)
 
 
 def _is_stiff_and_tall(problem: Problem, tol: float) -> bool:

@@ -65,6 +65,7 @@ def solve_linear(
         active = np.flatnonzero(violations > -SHRINK_BEYOND * spread)
 
         budget = max(3 * len(terms), min(_SHORTEST_RUN + state.n_visits // 4, _LONGEST_RUN))
+        budget = int(min(budget, max(len(terms), settings._max_iterations - state.n_updates)))
         state = state._replace(intercept=intercept, spread=float(spread))
         weights, seed = omega.direction.copy(), int(rng.integers(2**62))
         goal = _goal(candidate, stopping.target, state.gap)

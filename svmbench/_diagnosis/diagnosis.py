@@ -98,6 +98,13 @@ def _findings(evidence: Evidence, bias: float) -> Iterator[Finding]:
             "return the α that belongs to them, in the order of the rows, or none",
             by_elimination=True,
         )
+    if point.solution.claim == "stalled":
+        yield Finding(
+            STOPPED_EARLY,
+            "it could get no closer, which is usual when the columns or C are very large; "
+            "scale the columns, lower C, or ask for a looser tol",
+            by_elimination=True,
+        )
     suspects = "its updates" if point.problem.is_linear else "its kernel"
     yield Finding(
         STOPPED_EARLY,

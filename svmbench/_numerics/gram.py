@@ -29,6 +29,7 @@ from svmbench._problem import (
 )
 
 _SHORT_ROWS = 5000  # terms
+_WHOLE_SHARE = 0.125  # all of K may be held if it takes no more of the cache's size than this
 
 
 class Gram(ABC):
@@ -166,14 +167,15 @@ def _grams(problem: Problem, settings: Settings, team: Team) -> tuple[Gram, Gram
     rows = hinges_of(problem).row
     if isinstance(problem.kernel, Stored):
         return (held := HeldGram(problem.kernel.K, Stored.rows(problem.X)[rows])), held
-    exact = KernelRows(problem.kernel, problem.X, np.float64, team)
+    room = _WHOLE_SHARE * settings.cache_mb * 2**20
+    exact = KernelRows(problem.kernel, problem.X, np.float64, team, room)
     if problem.is_linear:
         return (linear := LinearGram(problem.X, exact, rows)), linear
     buffer = np.empty(min(int(settings.cache_mb * 2**17), problem.n_samples**2))
     gram = CachedGram(exact, exact, rows, buffer)
     if not suits_float32(problem):
         return gram, gram
-    fast = KernelRows(problem.kernel, problem.X, np.float32, team)
+    fast = KernelRows(problem.kernel, problem.X, np.float32, team, room)
     return CachedGram(fast, exact, rows, buffer), gram
 
 

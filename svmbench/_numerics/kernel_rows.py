@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import Executor
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -27,6 +27,7 @@ BLOCK = 1024  # the side of the largest square of K that is held at once
 _ROWS_AT_ONCE = 512
 _CANCELS = 1e6  # a Gaussian's exponent, as a difference of numbers this large, loses six digits
 _WORTH_A_THREAD = 100_000  # kernel values
+_DEAR = 200  # entries in a row, from which a kernel value costs several times a look-up
 
 
 def suits_float32(problem: Problem) -> bool:
@@ -67,7 +68,10 @@ class Team:
 
 
 class KernelRows:
-    def __init__(self, kernel: Kernel, X: Matrix, dtype: type[np.floating], team: Team) -> None:
+    def __init__(
+        self, kernel: Kernel, X: Matrix, dtype: type[np.floating], team: Team, room: float = 0.0
+    ) -> None:
+        """`room` is the bytes that all of K may take, should holding it come to pay."""
         self.dtype, self.team = dtype, team
         if isinstance(kernel, Gaussian):
             scaled = X * math.sqrt(2 * kernel.kernel_gamma / math.log(2))
@@ -82,13 +86,33 @@ class KernelRows:
         rows = layout_for_products(scaled.astype(dtype, copy=False))
         self._formula = Formula(rows, X.shape[1], bias.astype(dtype), degree)
         self._scratch = np.empty(min(BLOCK, 2 * X.shape[0]) ** 2, dtype)
+        n = X.shape[0]
+        may_hold = X.size >= _DEAR * n and n * n * np.dtype(dtype).itemsize <= room
+        self._left_to_fill = n * n if may_hold else math.inf
 
     def scratch(self, size: int) -> Reals:
         """A square to fill, which is the same memory at each call: fresh pages are slow."""
         return self._scratch[: size * size].reshape(size, size)
 
     def fill(self, block: Reals, terms: Indices, columns: Indices) -> None:
-        """block[a, c] = K(terms[a], columns[c])."""
+        """block[a, c] = K(terms[a], columns[c]).
+
+        Blocks overlap, so once they have cost as much as all of K would, that is held instead.
+        """
+        self._left_to_fill -= block.size
+        if self._left_to_fill < 0:
+            self._whole[terms].take(columns, axis=1, out=block, mode="clip")
+        else:
+            self._compute(block, terms, columns)
+
+    @cached_property
+    def _whole(self) -> Reals:
+        every = np.arange(self._X.shape[0])
+        whole = np.empty((len(every), len(every)), self.dtype)
+        self._compute(whole, every, every)
+        return whole
+
+    def _compute(self, block: Reals, terms: Indices, columns: Indices) -> None:
         self.combine(terms, np.zeros(len(terms)), columns, np.arange(len(terms)), block)
 
     def expand(

@@ -4,18 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_breast_cancer
 
 from svmbench import (
     Gaussian,
+    Polynomial,
     Problem,
     Settings,
-    UnsupportedError,
     certify,
     get_solver,
     load_dataset,
 )
+from svmbench._numerics.kernel_rows import KernelRows, Team
 from svmbench._problem import clock
-from svmbench.solvers import active_set, auto, primal_newton, smo
+from svmbench.solvers import active_set, auto, interior_point, primal_newton, smo
 
 
 @pytest.mark.parametrize(
@@ -32,14 +34,14 @@ from svmbench.solvers import active_set, auto, primal_newton, smo
 def test_the_first_method_suits_the_problem(data, options, method):
     name, size, n_features = data
     problem = Problem(*load_dataset(name, size, n_features=n_features), **options)
-    assert next(auto.turns_for(problem, 1e-4)).solve is method.solve
+    assert next(auto.turns_for(problem, Settings(1e-4))).solve is method.solve
 
 
 def test_smo_is_cut_short_where_it_crawls_and_the_trace_goes_on():
     # Few enough rows for smo to be picked, but copies with the other label make it crawl.
     X, y = load_dataset("blobs", 60, n_features=40)
     problem = Problem(np.vstack([X, X[:30] + 1e-3 * X[30:]]), np.append(y, -y[:30]), C=1e4)
-    first = next(auto.turns_for(problem, 1e-6))
+    first = next(auto.turns_for(problem, Settings()))
     assert first.solve is smo.solve
 
     solution = get_solver("auto").solve(problem, Settings(trace=True))
@@ -60,9 +62,6 @@ def test_the_next_method_starts_where_the_last_stalled_with_the_time_left(rows, 
     problem, seen = Problem(*rows()), []
     rough = replace(smo.solve(problem, Settings(0.1)), claim="stalled")
 
-    def declines(problem, settings, start):
-        raise UnsupportedError("too large")
-
     def stalls(problem, settings, start):
         clock.discount(-400)
         return rough
@@ -71,7 +70,7 @@ def test_the_next_method_starts_where_the_last_stalled_with_the_time_left(rows, 
         seen.append((start, settings.time_limit))
         return smo.solve(problem, settings, start=start)
 
-    plan(monkeypatch, declines, stalls, finishes)
+    plan(monkeypatch, stalls, finishes)
     solution = get_solver("auto").solve(problem, Settings(time_limit=1000))
     assert certify(problem, solution).status == "certified"
     assert seen[0][0] is rough and seen[0][1] <= 600
@@ -84,3 +83,59 @@ def test_a_later_method_that_runs_out_of_time_loses_no_earlier_answer(rows, monk
     plan(monkeypatch, lambda *_, start: good, lambda *_, start: poor)
     solution = get_solver("auto").solve(problem)
     assert solution.claim == "time_limit" and np.array_equal(solution.weights, good.weights)
+
+
+def test_a_stall_that_the_judge_would_certify_is_not_handed_over(rows, monkeypatch):
+    problem = Problem(*rows())
+    good = replace(smo.solve(problem, Settings()), claim="stalled")
+    plan(monkeypatch, lambda *_, start: good, lambda *_, start: pytest.fail("handed over"))
+    assert get_solver("auto").solve(problem).claim == "solved"
+
+
+def methods(problem, **settings):
+    return [turn.solve for turn in auto.turns_for(problem, Settings(**settings))]
+
+
+def test_no_square_matrix_follows_on_large_data_or_beyond_the_cache():
+    large = Problem(*load_dataset("moons", 5000), kernel=Gaussian(1.0))
+    assert methods(large) == [active_set.solve]
+    wide = Problem(*load_dataset("blobs", 300, n_features=600))
+    assert interior_point.solve in methods(wide)
+    assert interior_point.solve not in methods(wide, cache_mb=1)
+
+
+def test_wide_badly_scaled_rows_with_conflicting_copies_take_few_steps():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(150, 300)) * 10 ** rng.normal(size=300)
+    problem = Problem(np.vstack([X, X[:30]]), rng.normal(size=180), task="regression")
+    solution = get_solver("auto").solve(problem, Settings(time_limit=600))
+    assert certify(problem, solution).status == "certified"
+    assert solution.iterations < 50 * problem.n_samples
+
+
+@pytest.mark.parametrize("solver", [smo, primal_newton])
+def test_a_method_stops_near_its_limit_of_iterations(solver):
+    problem = Problem(*load_dataset("ill_conditioned", 100, n_features=50), C=1e4)
+    limit = 300 if solver is smo else 3
+    solution = solver.solve(problem, Settings(1e-12, _max_iterations=limit))
+    assert solution.claim == "iteration_limit" and solution.iterations <= 2 * limit
+
+
+def test_a_cubic_kernel_on_raw_columns_is_certified_or_says_what_to_do():
+    problem = Problem(*load_breast_cancer(return_X_y=True), kernel=Polynomial())
+    solution = get_solver("auto").solve(problem, Settings(time_limit=600))
+    assert certify(problem, solution).status == "certified"
+    stalled = replace(solution, claim="stalled")
+    assert "scale the columns" in certify(problem, stalled, tol=1e-9).reason
+
+
+@pytest.mark.parametrize(("room", "is_held"), [(8 * 40**2, True), (8 * 40**2 - 1, False)])
+def test_a_dear_kernel_is_held_once_its_blocks_have_cost_as_much(room, is_held):
+    rng = np.random.default_rng(0)
+    X, kernel = rng.normal(size=(40, 250)), Gaussian(kernel_gamma=0.002)
+    source, block = KernelRows(kernel, X, np.float64, Team(None, 1), room), np.empty((30, 20))
+    for n_blocks in range(1, 5):
+        terms, columns = rng.integers(40, size=30), rng.integers(40, size=20)
+        source.fill(block, terms, columns)
+        assert np.allclose(block, kernel.matrix(X[terms], X[columns]), rtol=1e-12, atol=0)
+        assert ("_whole" in vars(source)) == (is_held and n_blocks > 2)
