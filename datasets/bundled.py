@@ -9,47 +9,47 @@ from svmbench.datasets.dataset import Floats, Scale, Task
 
 
 @dataclass(frozen=True)
-class Contents:
+class BundledRows:
     X: Floats
     y: Floats
     feature_names: list[str]
 
 
-def _breast_cancer() -> Contents:
+def _breast_cancer() -> BundledRows:
     from sklearn.datasets import load_breast_cancer
 
     data = load_breast_cancer()
     malignant = data.target_names[data.target] == "malignant"
-    return Contents(data.data, np.where(malignant, 1.0, -1.0), data.feature_names)
+    return BundledRows(data.data, np.where(malignant, 1.0, -1.0), data.feature_names)
 
 
-def _iris() -> Contents:
+def _iris() -> BundledRows:
     from sklearn.datasets import load_iris
 
     data = load_iris()
     species = data.target_names[data.target]
     kept = species != "setosa"
     y = np.where(species[kept] == "virginica", 1.0, -1.0)
-    return Contents(data.data[kept], y, data.feature_names)
+    return BundledRows(data.data[kept], y, data.feature_names)
 
 
-def _digits() -> Contents:
+def _digits() -> BundledRows:
     from sklearn.datasets import load_digits
 
     data = load_digits()
-    return Contents(data.data, np.where(data.target % 2, 1.0, -1.0), data.feature_names)
+    return BundledRows(data.data, np.where(data.target % 2, 1.0, -1.0), data.feature_names)
 
 
-def _diabetes() -> Contents:
+def _diabetes() -> BundledRows:
     from sklearn.datasets import load_diabetes
 
     data = load_diabetes(scaled=False)
-    return Contents(data.data, data.target, data.feature_names)
+    return BundledRows(data.data, data.target, data.feature_names)
 
 
 @dataclass(frozen=True)
 class Bundled:
-    read: Callable[[], Contents]
+    read: Callable[[], BundledRows]
     description: str
     classes: tuple[str, str] | None
     scale: Scale

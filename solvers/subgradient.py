@@ -186,9 +186,9 @@ def _chunks(work_per_epoch: float, epochs: int) -> Iterator[tuple[int, int]]:
 
     A chunk is about a quarter of the epochs so far, so a run goes little further than it must.
     """
-    if epochs < 0:
+    if epochs is None or not (epochs >= 0 and float(epochs).is_integer()):
         raise InputError(f"epochs is {epochs}; give a whole number from 1")
-    budget = epochs or int(np.clip(_WORK_BUDGET / work_per_epoch, _FEWEST_EPOCHS, _MOST_EPOCHS))
+    budget = int(epochs or np.clip(_WORK_BUDGET / work_per_epoch, _FEWEST_EPOCHS, _MOST_EPOCHS))
     longest, done = max(int(_WORK_PER_CHUNK / work_per_epoch), 1), 0
     while done < budget:
         first, done = done + 1, min(done + min(4 + done // 4, longest), budget)

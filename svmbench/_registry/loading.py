@@ -112,7 +112,7 @@ def _lower_bound(problem: Problem, settings: Settings) -> float:
 def _check_options(name: str, solve: Solve, options: dict[str, Any]) -> None:
     known = {key: default for key, default in keywords_of(solve).items() if key != "start"}
     for key, value in options.items():
-        if key not in known and (key == "start" or not inspect.getfullargspec(solve).varkw):
+        if key not in known and (key == "start" or not _takes_any_keyword(solve)):
             remedy = f"its options are {', '.join(known)}" if known else "it takes none"
             raise InputError(f"{name} has no option {key}; {remedy}")
         if isinstance(default := known.get(key), Real) and not isinstance(value, Real | None):
@@ -121,6 +121,11 @@ def _check_options(name: str, solve: Solve, options: dict[str, Any]) -> None:
     for key, default in known.items():
         if default is inspect.Parameter.empty and key not in options:
             raise InputError(f"{name} needs a value for {key}; write {name}[{key}=...]")
+
+
+def _takes_any_keyword(solve: Solve) -> bool:
+    """Judged by the function as its author wrote it, since a decorator's wrapper takes anything."""
+    return any(p.kind is p.VAR_KEYWORD for p in inspect.signature(solve).parameters.values())
 
 
 def _built_in(name: str) -> ModuleType:

@@ -164,3 +164,15 @@ def test_what_is_read_from_a_solvers_source_is_what_it_declares():
     for name in solver_names():
         info, spelt = get_solver(name).info, declared(name)
         assert (spelt.get("role", "ours"), spelt.get("packages", ())) == (info.role, info.packages)
+
+
+@pytest.mark.parametrize("name", solver_names())
+def test_every_built_in_solver_refuses_an_unknown_option(name):
+    with pytest.raises(InputError, match=f"{name} has no option colour; (its options|it takes)"):
+        get_solver(f"{name}[colour=1]")
+
+
+@pytest.mark.parametrize("epochs", ["2.5", "none", "-1", "inf"])
+def test_epochs_are_a_whole_number(epochs):
+    with pytest.raises(InputError, match="give a whole number"):
+        get_solver(f"subgradient[epochs={epochs}]").solve(Problem([[0], [1]], [0, 1]))
