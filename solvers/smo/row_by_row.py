@@ -45,10 +45,16 @@ def suits(problem: Problem, settings: Settings) -> bool:
         and isinstance(problem.X, np.ndarray)
         and problem.task != "regression"  # whose twin terms would compute each row twice
         and (n > BLOCK or settings.tol >= _RESOLUTION)  # or one float64 square must do it all again
-        and n <= _INDEX_MASK
-        and n * problem.n_features <= _MOST_VALUES
-        and 4 * n * (n + 2 * _LANES) <= settings.cache_mb * 2**20
+        and has_room(n, problem.n_features, settings)
         and float32_is_accurate(problem)
+    )
+
+
+def has_room(n_terms: int, n_features: int, settings: Settings) -> bool:
+    return (
+        n_terms <= _INDEX_MASK
+        and n_terms * n_features <= _MOST_VALUES
+        and 4 * n_terms * (n_terms + 2 * _LANES) <= settings.cache_mb * 2**20
     )
 
 

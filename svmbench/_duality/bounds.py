@@ -5,6 +5,7 @@ out, which rounding/ works out. Solvers may stop on these numbers; the verdict b
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -80,10 +81,23 @@ def measure(
 
     The sums are sharpened until the gap is within `tol`, or rounding is not what keeps it out.
     """
+    alpha = repair(hinges_of(problem), alpha_per_term(problem, _given_alpha(problem, solution)))
+    attempts = ever_sharper_sums(problem, solution, alpha, tol)
+    return bounds_from(problem, solution, alpha, attempts, known_lower, tol=tol)
+
+
+def bounds_from(
+    problem: Problem,
+    solution: Solution,
+    alpha: Floats,
+    attempts: Iterable[Sums],
+    known_lower: float = -math.inf,
+    *,
+    tol: float,
+) -> Bounds:
+    """The bounds by the first of these sums, for this solution and this α, that settles `tol`."""
     hinges = hinges_of(problem)
-    given = np.zeros(problem.n_samples) if solution.alpha is None else solution.alpha
-    alpha = repair(hinges, alpha_per_term(problem, given))
-    for sums in ever_sharper_sums(problem, solution, alpha, tol):
+    for sums in attempts:
         upper, least_upper = upper_bound(hinges, sums)
         lower, most_lower = (max(bound, known_lower) for bound in lower_bound(sums))
         floor = 0.0 if problem.task == "regression" else lower  # its objective is never negative
@@ -106,7 +120,7 @@ def measure(
 
     # At an optimum of 0, α may be all rounding noise, so its shift is set against the box.
     least_size = _NEAR_ZERO * float(hinges.cost.sum()) if near_zero else 0.0
-    shift = _shift(given, alpha_per_row(problem, alpha), least_size)
+    shift = _shift(_given_alpha(problem, solution), alpha_per_row(problem, alpha), least_size)
     # A hyperplane that does separate the classes outranks any argument that none can.
     inseparable = hinges.hard and math.isinf(upper) and is_inseparable(problem, alpha, sums)
     return Bounds(
@@ -173,6 +187,10 @@ def _squared_length_near_origin(problem: Problem) -> float:
     columns = to_dense(abs(X[np.flatnonzero(diagonal <= length_sq)]).max(axis=0))
     shortest = np.full((1, 1), columns[columns > 0].min())
     return min(length_sq, _UNLIKE * float(kernel.diagonal(shortest)[0]))
+
+
+def _given_alpha(problem: Problem, solution: Solution) -> Floats:
+    return np.zeros(problem.n_samples) if solution.alpha is None else solution.alpha
 
 
 def _smallest_margin(sums: Sums) -> tuple[float, float]:

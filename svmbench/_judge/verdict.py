@@ -43,6 +43,17 @@ def certify(
             return _no_answer(f"the solution's {name} holds NaN, infinity or an overflow")
 
     bounds = measure(problem, solution, -math.inf if lower_bound is None else lower_bound, tol=tol)
+    return certificate_from(problem, solution, bounds, tol, lower_bound)
+
+
+def certificate_from(
+    problem: Problem,
+    solution: Solution,
+    bounds: Bounds,
+    tol: float,
+    lower_bound: float | None = None,
+) -> Certificate:
+    """The verdict on a solution whose bounds have been measured."""
     has_bound = solution.alpha is not None or lower_bound is not None
     status, reason = _verdict(problem, solution, bounds, tol, has_bound)
     return Certificate(

@@ -11,21 +11,20 @@ from svmbench._judge import Certificate, certify
 from svmbench._judge.sparsity import support_masks
 from svmbench._models.model import Model, pairs_of
 from svmbench._models.preprocessing import Preprocessing
+from svmbench._models.small_pairs import try_pairs
 from svmbench._problem import (
     Floats,
     Indices,
     InputError,
     Kernel,
     Matrix,
-    Precomputed,
     Problem,
     Settings,
     Solution,
     Solver,
-    Stored,
     Task,
 )
-from svmbench._problem.gram_matrix import checked_gram_matrix
+from svmbench._problem.problem import by_row_number, on_rows
 from svmbench._registry import DEFAULT_SOLVER, get_solver
 from svmbench.datasets import Schema
 from svmbench.solvers import VERTEX_SOLVER
@@ -82,8 +81,7 @@ def fit(
     With `as_expansion`, a linear model's ω is exactly the sum over its support vectors.
     """
     machines = []
-    for rows, problem in binary_problems(training):
-        solution, certificate = solve_and_judge(problem, solver, settings)
+    for rows, problem, solution, certificate in _answers(training, solver, settings):
         if certificate.status in ("infeasible", "error"):
             raise InputError(f"there is no model, since {certificate.reason}")
         if as_expansion and problem.is_linear:
@@ -94,8 +92,28 @@ def fit(
     return join(training, machines)
 
 
-def binary_problems(training: Training) -> Iterator[tuple[Indices, Problem]]:
-    """Each machine's rows and problem, with the signs that `Model` describes."""
+def _answers(
+    training: Training, solver: Solver, settings: Settings
+) -> Iterator[tuple[Indices, Problem, Solution, Certificate]]:
+    """Each machine's rows, problem, answer and verdict, with the signs that `Model` describes."""
+    whole, y = _whole_problem(training), training.y
+    if y is None or len(training.classes) <= 2:
+        yield np.arange(whole.n_samples), whole, *solve_and_judge(whole, solver, settings)
+    elif solver == get_solver(DEFAULT_SOLVER) and (tries := try_pairs(whole, y, settings)):
+        for rows, problem, solution, certificate in tries:
+            if certificate.status != "certified":
+                solution, certificate = solve_and_judge(problem, solver, settings, solution)
+            yield rows, problem, solution, certificate
+    else:
+        whole = by_row_number(whole)
+        for first, second in zip(*pairs_of(len(training.classes)), strict=True):
+            rows = np.flatnonzero((y == first) | (y == second))
+            problem = on_rows(whole, rows, y[rows] == first)
+            yield rows, problem, *solve_and_judge(problem, solver, settings)
+
+
+def _whole_problem(training: Training) -> Problem:
+    """All the rows, checked once. Of several classes, it sets the first against the rest."""
     X, y, kernel, weights = training.X, training.y, training.kernel, training.row_weights
     if training.task != "classification":
         extra: dict[str, Any] = {
@@ -103,9 +121,7 @@ def binary_problems(training: Training) -> Iterator[tuple[Indices, Problem]]:
             "epsilon": training.epsilon,
             "nu": training.nu,
         }
-        problem = Problem(X, y, training.C, kernel=kernel, sample_weight=weights, **extra)
-        yield np.arange(X.shape[0]), problem
-        return
+        return Problem(X, y, training.C, kernel=kernel, sample_weight=weights, **extra)
     assert y is not None
     n_classes = len(training.classes)
     if not (weighed := np.bincount(y, weights != 0, n_classes)).all():
@@ -113,22 +129,11 @@ def binary_problems(training: Training) -> Iterator[tuple[Indices, Problem]]:
             f"every row of the class {training.classes[weighed.argmin()]} has a weight of zero; "
             "leave those rows out, or give some a positive weight"
         )
-    if n_classes == 2:
-        yield np.arange(len(y)), Problem(X, y, training.C, kernel=kernel, sample_weight=weights)
-        return
-    if isinstance(kernel, Precomputed):
-        X, kernel = Stored.points(np.arange(len(y))), Stored(checked_gram_matrix(X))
-    for first, second in zip(*pairs_of(n_classes), strict=True):
-        rows = np.flatnonzero((y == first) | (y == second))
-        is_first = y[rows] == first
-        yield (
-            rows,
-            Problem(X[rows], is_first, training.C, kernel=kernel, sample_weight=weights[rows]),
-        )
+    return Problem(X, y > 0, training.C, kernel=kernel, sample_weight=weights)
 
 
 def join(training: Training, machines: list[Machine]) -> Model:
-    """One model from the machines, which are in the order of `binary_problems`."""
+    """One model from the machines, which are in the order of `pairs_of`."""
     X, n_groups = training.X, max(len(training.classes), 1)
     group = np.zeros(X.shape[0], np.intp)
     if training.task == "classification":

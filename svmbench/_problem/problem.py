@@ -10,6 +10,7 @@ import numpy as np
 
 from svmbench._problem.arrays import (
     Floats,
+    Indices,
     Matrix,
     as_matrix,
     as_vector,
@@ -124,6 +125,9 @@ class Problem:
             self.y = np.ones(self.n_samples)
         self.y = one_per_row(self.y, "y", self.n_samples).copy()
         self.sample_weight = self._row_weights(self._unfolded_weight, self.class_weight)
+        self._remember()
+
+    def _remember(self) -> None:
         self._hinges = self._build_hinges()
         self._as_read = {name: getattr(self, name) for name in _ARGUMENTS}
         self._as_read |= {name: getattr(self, name).copy() for name in _VECTORS}
@@ -191,6 +195,16 @@ def with_features(problem: Problem, X: Matrix) -> Problem:
     moved = copy.copy(problem)
     moved.X, moved._as_read = X, problem._as_read | {"X": X}
     return moved
+
+
+def on_rows(problem: Problem, rows: Indices, is_positive: np.ndarray) -> Problem:
+    """Some rows as two classes, each with some weight. X is not checked again, which is slow."""
+    part = copy.copy(problem)
+    part.X, part.y = problem.X[rows], np.where(is_positive, 1.0, -1.0)
+    part.sample_weight = part._unfolded_weight = problem.sample_weight[rows]
+    part.classes, part.class_weight = (False, True), None
+    part._remember()
+    return part
 
 
 def by_row_number(problem: Problem) -> Problem:

@@ -1,0 +1,55 @@
+"""Pairs of classes that are solved and judged together, against the judge on each alone."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn import svm
+from sklearn.datasets import make_classification
+from sklearn.exceptions import ConvergenceWarning
+
+from svmbench import SVC, Gaussian, Problem, Settings, certify
+from svmbench._models.small_pairs import try_pairs
+from svmbench.solvers.smo import row_by_row
+
+X, Y = make_classification(400, 6, n_informative=4, n_classes=4, random_state=0)
+WEIGHTS = np.arange(len(Y)) % 4 / 2
+KERNEL = Gaussian(kernel_gamma=0.3)
+
+
+@pytest.mark.parametrize(
+    "rows", [X, X + 1e6, sparse.csr_array(X.clip(0))], ids=["near", "far", "csr"]
+)
+@pytest.mark.parametrize("weights", [np.ones(len(Y)), WEIGHTS], ids=["plain", "weighted"])
+def test_the_certificates_are_the_judges(rows, weights):
+    whole = Problem(rows, Y > 0, 2.0, kernel=KERNEL, sample_weight=weights)
+    tries = list(try_pairs(whole, Y, Settings(1e-4)))
+    assert len(tries) == 6
+    for members, _, solution, together in tries:
+        y = Y[members] == Y[members].min()
+        problem = Problem(rows[members], y, 2.0, kernel=KERNEL, sample_weight=weights[members])
+        alone = certify(problem, solution, 1e-4)
+        assert together.status == alone.status == "certified"
+        assert alone.objective <= together.objective == pytest.approx(alone.objective, 1e-8)
+        assert alone.lower_bound >= together.lower_bound == pytest.approx(alone.lower_bound, 1e-8)
+        assert list(together.regions) == list(alone.regions)
+        counts = [name for name in asdict(alone) if name.startswith("n_")]
+        assert [getattr(together, n) for n in counts] == [getattr(alone, n) for n in counts]
+
+
+@pytest.mark.parametrize("tries_in_vain", [False, True])
+def test_the_model_is_scikit_learns(tries_in_vain, monkeypatch):
+    if tries_in_vain:
+        monkeypatch.setattr(row_by_row, "head_start", lambda *_: None)
+    ours, theirs = (
+        kind(decision_function_shape="ovo", class_weight={1: 3}).fit(X, Y, WEIGHTS + 0.5)
+        for kind in (SVC, svm.SVC)
+    )
+    assert {each.status for each in ours.certificates_} == {"certified"}
+    np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=2e-2)
+
+
+def test_the_time_limit_holds():
+    with pytest.warns(ConvergenceWarning, match="time ran out"):
+        SVC(C=10, time_limit=1e-9).fit(X, Y)
