@@ -63,7 +63,7 @@ def sums_of_pairs(
 
 def _expand(coefs: Floats, left: Floats, right: Floats) -> Floats:
     """coefs @ exp(left @ right), skipping the rows of `left` that have no coefficient."""
-    support, total = coefs.any(axis=0).nonzero()[0], np.zeros((len(coefs), right.shape[1]))
+    support, total = np.flatnonzero(coefs.any(axis=0)), np.zeros((len(coefs), right.shape[1]))
     for part in parts(len(support), _TERMS):
         exponents = left[support[part]] @ right
         total += coefs[:, support[part]] @ np.exp(exponents, out=exponents)

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
@@ -44,6 +45,7 @@ _AS_ROWS = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     _task: ClassVar[Task]
+    _takes_any_width = False  # of sparse rows; a loaded model does, as `svmbench predict` does
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Solve and judge each binary problem. Warns if one is not certified."""
@@ -105,6 +107,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
         """Check the data and the parameters, and note the columns."""
         self.__dict__.pop("_model", None)
+        self.__dict__.pop("_takes_any_width", None)
         if self._task == "one-class":
             X, y = validate_data(self, X, **_AS_ROWS), None
         else:
@@ -188,6 +191,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if hasattr(X, "columns"):
             X = self._model.preprocessing.features_of(X)
+        elif self._takes_any_width and sparse.issparse(X):
+            X = self._model.preprocessing.at_training_width(X)
         X = as_matrix(validate_data(self, X, reset=False, **_AS_ROWS))
         if callable(self.kernel):
             return as_matrix(self.kernel(X, self._training_rows))
@@ -356,4 +361,5 @@ def load_model(path: str | os.PathLike[str]) -> SVC | SVR | OneClassSVM:
     if columns and not any(column.categories for column in columns):
         estimator.feature_names_in_ = np.array([column.name for column in columns], object)
     estimator._adopt(model)
+    estimator._takes_any_width = model.kernel.name != "precomputed"
     return estimator

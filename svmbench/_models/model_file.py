@@ -1,4 +1,4 @@
-"""The model file: a zip of one JSON header and some .npy arrays. docs/models.md has the format.
+"""The model file: a zip of one JSON header and some .npy arrays. docs/model-files.md has it.
 
 Nothing in it is ever run. Every later release must open what `FORMAT_VERSION` 1 wrote.
 """

@@ -1,9 +1,11 @@
 """What was done to the training rows before the solver saw them, to be done to new rows too."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+from scipy import sparse
 
 from svmbench._problem import InputError, Matrix
 from svmbench.datasets import Scaling, Schema, landmark_features, paraboloid_features
@@ -38,6 +40,20 @@ class Preprocessing:
         if not any(column.categories for column in self.named_columns):
             return frame if present == names else frame[names]
         return np.column_stack([_encoded(frame[c.name], c) for c in self.named_columns])
+
+    def at_training_width(self, X: Any) -> Any:
+        """A sparse file is as wide as its last feature in use, so two of them seldom agree."""
+        if self.schema.dropped or self.schema.columns:  # then a column's number is not its place
+            return X
+        X = sparse.csr_array(X, copy=True)
+        if (X.indices >= self.n_features).any():
+            warnings.warn(
+                f"X has {X.shape[1]:,} features, and those after the training data's "
+                f"{self.n_features:,} are left out",
+                stacklevel=4,
+            )
+        X.resize(X.shape[0], self.n_features)
+        return X
 
     def apply(self, X: Matrix) -> Matrix:
         """From the features as they were read, to those that the kernel takes."""

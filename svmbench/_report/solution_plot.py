@@ -45,6 +45,7 @@ def plot(problem: Problem, solution: Solution, ax: "Axes | None" = None) -> "Axe
     if not (isinstance(problem, Problem) and isinstance(solution, Solution)):
         raise InputError("plot takes a Problem and then a Solution to it; give those")
     check_shapes(problem, solution)
+    _require_coordinates(problem)
     if problem.n_features != 2:
         raise InputError(
             f"plot draws two features, and this problem has {problem.n_features:,}; "
@@ -65,11 +66,19 @@ def plot(problem: Problem, solution: Solution, ax: "Axes | None" = None) -> "Axe
 
 def check_plottable(prepared: Prepared) -> None:
     """Refuse a plot that could not be drawn, before any time goes on solving."""
+    _require_coordinates(prepared.problem)
     n_features = prepared.dataset.X.shape[1]
     if n_features != 2:
         raise InputError(
             f"--plot draws data with two features, and this has {n_features:,}; "
             "leave out the others with --drop, or try moons or rings"
+        )
+
+
+def _require_coordinates(problem: Problem) -> None:
+    if problem.kernel.name == "precomputed":
+        raise InputError(
+            "a precomputed kernel has no coordinates to draw; plot the rows themselves"
         )
 
 

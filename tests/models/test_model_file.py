@@ -117,3 +117,17 @@ def test_a_failed_save_keeps_the_old_file(saved, monkeypatch):
     with pytest.raises(OSError, match="No space left"):
         SVR().fit(X, X[:, 0]).save(saved)
     assert list(saved.parent.iterdir()) == [saved] and saved.read_bytes() == before
+
+
+def test_a_loaded_model_takes_sparse_rows_of_another_width(tmp_path):
+    rows = np.random.default_rng(0).random((40, 5))
+    model = SVC().fit(sparse.csr_array(rows), rows[:, 0] > 0.5)
+    model.save(tmp_path / "m")
+    loaded, narrow = load_model(tmp_path / "m"), sparse.csr_matrix(rows[:, :3])
+    expected = model.decision_function(rows * [1, 1, 1, 0, 0])
+    np.testing.assert_allclose(loaded.decision_function(narrow), expected)
+    with pytest.warns(UserWarning, match="after the training data's 5 are left out"):
+        values = loaded.decision_function(sparse.csr_array(np.hstack([rows, rows])))
+    np.testing.assert_allclose(values, model.decision_function(rows))
+    with pytest.raises(ValueError, match="3 features"):  # as scikit-learn's would
+        model.predict(narrow)
