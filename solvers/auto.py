@@ -1,9 +1,11 @@
 """The default: the one of our methods that suits the problem, and the next if that one stalls.
 
-    with a kernel                 active-set, which itself runs SMO for as long as that is cheaper
-    linear, wide and dense        smo, until it has cost half of what interior-point would
-    linear, stiff and tall        primal-newton
-    any other linear problem      smo, until it has cost what primal-newton would
+    with a kernel           active-set, which itself runs SMO for as long as that is cheaper
+    linear, tall and stiff  primal-newton
+    any other linear        smo, until it has cost about what the next method would, which is
+        wide and dense          interior-point
+        wide, sparse and small  active-set
+        otherwise               primal-newton
 
 The next method starts from the best answer so far. docs/which-solver.md has the measurements.
 """
@@ -48,10 +50,11 @@ _STIFF = 700  # C·‖x‖² times the rows a feature,
 _STIFF_A_FEATURE = 4  # or this many times the features, whose number makes Newton's steps dear
 _TIGHT_GAP, _TIGHT_FACTOR = 1e-5, 4  # SMO pays for each further digit, and Newton hardly does
 _SAMPLE = 200  # rows are enough to tell their usual length
+
+# From a few hundred random problems, with C up to 1e8. None is delicate.
 _DENSE = 0.2  # the share of non-zeros from which a pair update costs about what a dense one does
-_PATIENCE = 0.5  # SMO may spend this share of what interior-point would
-_SMALL = 3000  # unknowns; an interior-point step then takes under a second
-_NEWTON_STEPS = 100  # it seldom needs more, unless it is going to need thousands
+_SMO_SHARE = 0.5  # of what interior-point would cost
+_FEW_ROWS = 3000  # so that factoring all of K takes under a second
 
 
 class Turn(NamedTuple):
@@ -62,7 +65,7 @@ class Turn(NamedTuple):
 def solve(problem: Problem, settings: Settings, *, start: Solution | None = None) -> Solution:
     deadline, iterations, least_gap = Deadline(settings.time_limit), 0, math.inf
     claim: Claim = "stalled"
-    for turn in turns_for(problem, settings):
+    for n_earlier, turn in enumerate(turns_for(problem, settings)):
         allowed = replace(
             settings,
             time_limit=max(deadline.remaining, 1e-9),
@@ -73,6 +76,9 @@ def solve(problem: Problem, settings: Settings, *, start: Solution | None = None
         iterations += answer.iterations or 0
         if answer.claim in ("solved", "infeasible"):
             return replace(answer, iterations=iterations)
+        if answer.claim == "time_limit" and n_earlier == 0:  # measuring it would overrun the limit
+            return answer
+
         # A method that stalls in its own arithmetic has often met the gap in the judge's.
         bounds = measure(problem, answer, tol=settings.tol)
         if bounds.meet(settings.tol):
@@ -87,28 +93,27 @@ def solve(problem: Problem, settings: Settings, *, start: Solution | None = None
 
 
 def turns_for(problem: Problem, settings: Settings) -> Iterator[Turn]:
-    n, d, size = problem.n_samples, problem.n_features, unknowns(problem)
+    n, d = problem.n_samples, problem.n_features
+    # Newton's method costs about so many pair updates a row.
+    smo_first = Turn(smo.solve, n * min(30 + d / 2, 300))
+    has_room, is_wide = _has_room(unknowns(problem), settings), n < _TALL * d
     if not problem.is_linear:
         yield Turn(active_set.solve)
-        # Only rounding stalls it. That hinders the others too, so they get a try only if cheap.
-        if size <= _SMALL and _has_room(size, settings):
+        # Only rounding stalls it. That hinders every method, so another gets a try only if cheap.
+        if has_room and n <= _FEW_ROWS:
             yield Turn(interior_point.solve)
-            yield Turn(primal_newton.solve, _NEWTON_STEPS)
-        return
-
-    is_wide = n < _TALL * d and _has_room(size, settings)
-    if is_wide and density(problem.X) > _DENSE:
-        yield Turn(smo.solve, _PATIENCE * _updates_for_interior_point(n, d))
-        yield Turn(interior_point.solve)
+    elif is_wide and has_room and density(problem.X) > _DENSE:
+        yield Turn(smo.solve, _SMO_SHARE * _updates_for_interior_point(n, d))
+        yield from map(Turn, (interior_point.solve, primal_newton.solve))
+    elif is_wide and has_room and n <= _FEW_ROWS:
+        yield smo_first
+        yield from map(Turn, (active_set.solve, interior_point.solve, primal_newton.solve))
+    else:
+        if is_wide or not _is_stiff(problem, settings.tol):
+            yield smo_first
         yield Turn(primal_newton.solve)
-        return
-
-    if not _is_stiff_and_tall(problem, settings.tol):
-        # Newton's method costs about so many pair updates a row.
-        yield Turn(smo.solve, n * min(30 + d / 2, 300))
-    yield Turn(primal_newton.solve, _NEWTON_STEPS if is_wide and size <= _SMALL else math.inf)
-    if _has_room(size, settings):
-        yield Turn(interior_point.solve)
+        if has_room:
+            yield Turn(interior_point.solve)
 
 
 def _has_room(size: int, settings: Settings) -> bool:
@@ -124,10 +129,10 @@ def _updates_for_interior_point(n: int, d: int) -> float:
     return nanoseconds / (50 + d)
 
 
-def _is_stiff_and_tall(problem: Problem, tol: float) -> bool:
+def _is_stiff(problem: Problem, tol: float) -> bool:
     """A pair update moves α by about 1/‖x‖², so C·‖x‖² of them carry one α to its bound."""
     n, d = problem.n_samples, problem.n_features
-    if n < _TALL * d or problem.task == "one-class":  # whose α start near their bounds
+    if problem.task == "one-class":  # whose α start near their bounds
         return False
     rows = problem.X[:: -(-n // _SAMPLE)]
     norm_sq = rows.data @ rows.data / rows.shape[0] if sparse.issparse(rows) else rows.var(0).sum()

@@ -23,7 +23,8 @@ from svmbench._problem.problem import alpha_per_term
 _HARMLESS = 0.005  # of tol; solvers stop 5% short of it, and an overshoot of η costs at most 2η
 _WORST_CASE = 1000  # about how far the judge's quickest error bound exceeds the likely error
 _EXPLAINED = 1e5  # a solver's own rounding can grow to about this many times that error
-_CLEARANCES = (0.0, 1 / 16, 0.25, 1.0, 4.0, 16.0, 64.0)  # tried in turn, in likely errors
+_CLEARANCES = (0.0, 0.25, 1.0, 4.0, 16.0, 64.0)  # tried in turn, in likely errors
+_LEAST_SHARE = 0.1  # of that error, however short a row is, since all share γ's rounding
 _AT_BOUND = 1e-7  # an α this near to 0 or C, as a share, is not free
 _FAR = 1e3  # a γ beyond this costs digits that the margins may need
 _SAMPLED_ENTRIES = 2**14  # of X, in at most 32 rows
@@ -79,21 +80,30 @@ def _cleared(
     movable = movable & (np.abs(violations) <= _EXPLAINED * noise)
     worst = float(violations[movable].max(initial=0.0))
     if problem.task == "classification" and not hinges.hard:
-        for clearance in _CLEARANCES[2::2]:
+        for clearance in _CLEARANCES[1::2]:
             scaled = _scaled(answer, 1 + worst + clearance * noise)
             yield scaled, measure(problem, scaled, tol=tol).gap
 
     near = movable & (bounds.alpha > _AT_BOUND * bounds.alpha.max())
+    errors = noise * _error_shares(problem, hinges.row, near)
     for clearance in _CLEARANCES:
-        near |= movable & (violations > -clearance * noise)
+        near |= movable & (violations > -clearance * errors)
         if not 0 < np.count_nonzero(near) <= _MOST_MOVED:
             return
         terms = np.flatnonzero(near)
-        steps = hinges.sign[terms] * (violations[terms] + clearance * noise)
+        steps = hinges.sign[terms] * (violations[terms] + clearance * errors[terms])
         answer = _moved(problem, answer, hinges.row[terms], steps)
         bounds = measure(problem, answer, tol=tol)
         yield answer, bounds.gap
         violations = bounds.violations
+
+
+def _error_shares(problem: Problem, rows: Indices, near: np.ndarray) -> Floats:
+    """A kernel's rounding grows with ‖φ(x)‖, so shorter rows than the longest need less room."""
+    if problem.is_linear:
+        return np.ones(len(rows))
+    lengths = np.sqrt(np.abs(problem.kernel.diagonal(problem.X)))[rows]
+    return np.asarray(np.clip(lengths / (lengths[near].max(initial=0.0) or 1.0), _LEAST_SHARE, 1))
 
 
 def _most_error(problem: Problem, solution: Solution) -> float:

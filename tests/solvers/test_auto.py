@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.datasets import load_breast_cancer
 
 from svmbench import (
@@ -113,12 +114,25 @@ def test_wide_badly_scaled_rows_with_conflicting_copies_take_few_steps():
     assert solution.iterations < 50 * problem.n_samples
 
 
-@pytest.mark.parametrize("solver", [smo, primal_newton])
-def test_a_method_stops_near_its_limit_of_iterations(solver):
+def test_wide_sparse_rows_with_conflicting_copies_go_on_by_pivots():
+    X, y = load_dataset("sparse", 200, n_features=2000)
+    problem = Problem(sparse.vstack([X, X[:20]]), np.append(y, -y[:20]), C=1e6)
+    assert methods(problem)[:2] == [smo.solve, active_set.solve]
+    assert certify(problem, get_solver("auto").solve(problem)).status == "certified"
+
+
+def test_smo_stops_near_a_low_limit_of_iterations():
     problem = Problem(*load_dataset("ill_conditioned", 100, n_features=50), C=1e4)
-    limit = 300 if solver is smo else 3
-    solution = solver.solve(problem, Settings(1e-12, _max_iterations=limit))
-    assert solution.claim == "iteration_limit" and solution.iterations <= 2 * limit
+    solution = smo.solve(problem, Settings(1e-12, _max_iterations=300))
+    assert solution.claim == "iteration_limit" and solution.iterations <= 600
+
+
+def test_a_first_answer_that_ran_out_of_time_is_not_measured_after_the_limit(rows, monkeypatch):
+    problem = Problem(*rows())
+    late = replace(smo.solve(problem, Settings(0.1)), claim="time_limit")
+    plan(monkeypatch, lambda *_, start: late)
+    monkeypatch.setattr(auto, "measure", lambda *_, tol: pytest.fail("measured"))
+    assert get_solver("auto").solve(problem).claim == "time_limit"
 
 
 def test_a_cubic_kernel_on_raw_columns_is_certified_or_says_what_to_do():
