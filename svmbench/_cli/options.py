@@ -25,6 +25,11 @@ if TYPE_CHECKING:
     from svmbench.datasets import ReadOptions
 
 Value = TypeVar("Value", "Recipe", "ReadOptions", "Settings")
+DataArgument = Annotated[str, typer.Argument(metavar="DATA", help="A file, or a data set's name.")]
+SizeOption = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=2, help="Rows to generate, or to sample from the data."),
+]
 
 _KERNEL_ALIASES = {"rbf": "gaussian", "poly": "polynomial"}
 _AXES = {"C": "-C", "lambda_": "--lambda", "sigma": "--sigma", "kernel_gamma": "--kernel-gamma"}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from svmbench._cli.options import Options, with_options
+from svmbench._cli.options import DataArgument, Options, SizeOption, with_options
 from svmbench._cli.terminal import describe_dataset, say, spinner
 
 if TYPE_CHECKING:
@@ -17,17 +17,14 @@ if TYPE_CHECKING:
 
 @with_options
 def solve(
-    data: Annotated[str, typer.Argument(metavar="DATA", help="A file, or a data set's name.")],
+    data: DataArgument,
     options: Options,
     solver: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="A solver's name or .py file. Default: auto."),
     ] = None,
     tol: Annotated[float, typer.Option(metavar="T", help="The relative gap to certify.")] = 1e-6,
-    size: Annotated[
-        int | None,
-        typer.Option(metavar="N", min=2, help="Rows to generate, or to sample from the data."),
-    ] = None,
+    size: SizeOption = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print one JSON object, with the vectors.")
     ] = False,

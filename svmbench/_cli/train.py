@@ -5,22 +5,19 @@ from typing import Annotated, Literal
 
 import typer
 
-from svmbench._cli.options import Options, with_options
+from svmbench._cli.options import DataArgument, Options, SizeOption, with_options
 
 
 @with_options
 def train(
-    data: Annotated[str, typer.Argument(metavar="DATA", help="A file, or a data set's name.")],
+    data: DataArgument,
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="The file to write.")],
     options: Options,
     solver: Annotated[
         str, typer.Option(metavar="NAME", help="A solver's name or .py file.")
     ] = "auto",
     tol: Annotated[float, typer.Option(metavar="T", help="The relative gap to certify.")] = 1e-6,
-    size: Annotated[
-        int | None,
-        typer.Option(metavar="N", min=2, help="Rows to generate, or to sample from the data."),
-    ] = None,
+    size: SizeOption = None,
     file_format: Annotated[
         Literal["svmbench", "libsvm"],
         typer.Option("--format", metavar="NAME", help="svmbench, or libsvm for svm-predict."),

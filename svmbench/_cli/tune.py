@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from svmbench._cli.options import Options, with_options
+from svmbench._cli.options import DataArgument, Options, SizeOption, with_options
 
 _POWERS = "FROM,TO[,STEP]"
 
 
 @with_options
 def tune(
-    data: Annotated[str, typer.Argument(metavar="DATA", help="A file, or a data set's name.")],
+    data: DataArgument,
     options: Options,
     model: Annotated[
         Path | None, typer.Argument(metavar="[MODEL]", help="A file to write the best model to.")
@@ -32,10 +32,7 @@ def tune(
         ),
     ] = None,
     tol: Annotated[float, typer.Option(metavar="T", help="The relative gap to certify.")] = 1e-4,
-    size: Annotated[
-        int | None,
-        typer.Option(metavar="N", min=2, help="Rows to generate, or to sample from the data."),
-    ] = None,
+    size: SizeOption = None,
     jobs: Annotated[int, typer.Option(metavar="N", min=1, help="Kernels to work on at once.")] = 1,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the scores: .png, .svg or .pdf.")
