@@ -45,7 +45,6 @@ _AS_ROWS = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     _task: ClassVar[Task]
-    _takes_any_width = False  # of sparse rows; a loaded model does, as `svmbench predict` does
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Solve and judge each binary problem. Warns if one is not certified."""
@@ -107,7 +106,6 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
         """Check the data and the parameters, and note the columns."""
         self.__dict__.pop("_model", None)
-        self.__dict__.pop("_takes_any_width", None)
         if self._task == "one-class":
             X, y = validate_data(self, X, **_AS_ROWS), None
         else:
@@ -175,6 +173,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _adopt(self, model: Model) -> None:
         """Set the fitted attributes."""
         self._model: Model = model
+        self._takes_any_width = False  # of sparse rows; a loaded model does, like the command
         self.n_features_in_ = model.preprocessing.n_features
         self.shape_fit_ = (model.n_rows, self.n_features_in_)
         self.support_ = model.support.astype(np.int32)

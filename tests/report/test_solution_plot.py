@@ -76,3 +76,9 @@ def test_plot_draws_on_the_axes_that_it_is_given():
     wide = Problem(*load_dataset("iris"))
     with pytest.raises(InputError, match="this problem has 4"):
         plot(wide, get_solver("auto").solve(wide))
+
+
+def test_a_precomputed_kernel_of_two_rows_is_not_taken_for_two_features():
+    problem = Problem(np.eye(2), [0, 1], kernel="precomputed")
+    with pytest.raises(InputError, match="no coordinates"):
+        plot(problem, get_solver("interior-point").solve(problem))
