@@ -3,7 +3,7 @@
     with a kernel           active-set, which itself runs SMO for as long as that is cheaper
     linear, tall and stiff  primal-newton
     any other linear        smo, until it has cost about what the next method would, which is
-        wide and dense          interior-point
+        wide and dense          primal-newton for a few dozen steps, and then interior-point
         wide, sparse and small  active-set
         otherwise               primal-newton
 
@@ -54,6 +54,7 @@ _SAMPLE = 200  # rows are enough to tell their usual length
 # From a few hundred random problems, with C up to 1e8. None is delicate.
 _DENSE = 0.2  # the share of non-zeros from which a pair update costs about what a dense one does
 _SMO_SHARE = 0.5  # of what interior-point would cost
+_NEWTON_STEPS = 40  # on wide dense rows it mostly needs fewer, or else far more
 _FEW_ROWS = 3000  # so that factoring all of K takes under a second
 
 
@@ -104,6 +105,7 @@ def turns_for(problem: Problem, settings: Settings) -> Iterator[Turn]:
             yield Turn(interior_point.solve)
     elif is_wide and has_room and density(problem.X) > _DENSE:
         yield Turn(smo.solve, _SMO_SHARE * _updates_for_interior_point(n, d))
+        yield Turn(primal_newton.solve, _NEWTON_STEPS)
         yield from map(Turn, (interior_point.solve, primal_newton.solve))
     elif is_wide and has_room and n <= _FEW_ROWS:
         yield smo_first

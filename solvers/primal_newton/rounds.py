@@ -65,7 +65,7 @@ class Rounds:
         """Take Newton steps until a new round would do more for the gap."""
         decrement = math.inf
         while not self._is_met(lagrangian, errors := lagrangian.errors()):
-            if self.stopping.deadline.passed or (
+            if self.stopping.out_of_budget or (
                 leash < math.inf and lagrangian.distance_from(origin) > leash
             ):
                 return End.INTERRUPTED

@@ -80,6 +80,10 @@ class StoppingRule:
         """Whether there is an answer, and it is good enough or the budget is spent."""
         return self._best is not None and self._claim() is not None
 
+    @property
+    def out_of_budget(self) -> bool:
+        return self.deadline.passed or self.iterations >= self._max_iterations
+
     def offer(
         self, omega: Omega, alpha: Floats, dual_norm_sq: float, *, unpaired: bool = False
     ) -> Candidate:

@@ -121,10 +121,11 @@ def test_wide_sparse_rows_with_conflicting_copies_go_on_by_pivots():
     assert certify(problem, get_solver("auto").solve(problem)).status == "certified"
 
 
-def test_smo_stops_near_a_low_limit_of_iterations():
+@pytest.mark.parametrize(("solver", "limit"), [(smo, 300), (primal_newton, 3)])
+def test_a_method_stops_near_a_low_limit_of_iterations(solver, limit):
     problem = Problem(*load_dataset("ill_conditioned", 100, n_features=50), C=1e4)
-    solution = smo.solve(problem, Settings(1e-12, _max_iterations=300))
-    assert solution.claim == "iteration_limit" and solution.iterations <= 600
+    solution = solver.solve(problem, Settings(1e-12, _max_iterations=limit))
+    assert solution.claim == "iteration_limit" and solution.iterations <= 2 * limit
 
 
 def test_a_first_answer_that_ran_out_of_time_is_not_measured_after_the_limit(rows, monkeypatch):
