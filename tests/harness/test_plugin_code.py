@@ -13,7 +13,11 @@ from svmbench._recipe import Recipe
 
 
 @pytest.fixture
-def write(tmp_path):
+def write(tmp_path, monkeypatch):
+    # Other tests leave the folders of their own mine.py on the path.
+    kept = [folder for folder in sys.path if not folder.startswith(str(tmp_path.parent))]
+    monkeypatch.setattr(sys, "path", kept)
+
     def write(files):
         for name, text in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
