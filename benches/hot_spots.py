@@ -1,4 +1,4 @@
-"""Where our solvers spend their time on the large suite's problems, as a Markdown table.
+"""Where our solvers spend their time on large problems, as a Markdown table.
 
 Run it on an idle machine: python benches/hot_spots.py
 """
@@ -11,16 +11,22 @@ from svmbench import Settings, get_solver
 from svmbench._recipe import Recipe, prepare
 
 CASES = [
-    ("smo", "a9a", 1e-6, Recipe(source="a9a")),
-    ("smo", "a9a, Gaussian", 1e-4, Recipe(source="a9a", kernel="gaussian", kernel_gamma=0.05)),
+    ("smo", "a9a", 1e-4, Recipe(source="a9a")),
+    ("primal-newton", "a9a", 1e-4, Recipe(source="a9a")),
+    ("primal-newton", "1,000,000 blobs", 1e-8, Recipe(source="blobs", size=1_000_000)),
+    ("interior-point", "a9a", 1e-4, Recipe(source="a9a")),
     (
-        "smo",
-        "ijcnn1, Gaussian",
+        "active-set",
+        "a9a, Gaussian",
         1e-4,
-        Recipe(source="ijcnn1", C=32, kernel="gaussian", kernel_gamma=2),
+        Recipe(source="a9a", kernel="gaussian", kernel_gamma=0.05),
     ),
-    ("interior-point", "a9a", 1e-8, Recipe(source="a9a")),
-    ("interior-point", "1,000,000 blobs", 1e-8, Recipe(source="blobs", size=1_000_000)),
+    (
+        "active-set",
+        "3,000 of a9a, Gaussian, C 32768",
+        1e-4,
+        Recipe(source="a9a", size=3000, C=32768, kernel="gaussian", kernel_gamma=2**-7),
+    ),
 ]
 
 
