@@ -9,10 +9,12 @@ it into its `tuning`.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 from svmbench._duality import Bounds, measure
+from svmbench._duality.trace import off_the_clock
 from svmbench._problem import Deadline, Problem, Settings, Solution, clock, stopping_gap
 
 Options: TypeAlias = Mapping[str, float]
@@ -100,7 +102,8 @@ def search(
         solution = run(ladder.rungs[rung], deadline)
         seconds = clock.now() - started
         tuning, claim = {**ladder.rungs[rung], **(solution.tuning or {})}, solution.claim
-        bounds = measure(problem, solution, known_lower, tol=stopping_gap(settings))
+        with nullcontext() if settings._trace is None else off_the_clock():
+            bounds = measure(problem, solution, known_lower, tol=stopping_gap(settings))
         if (trace := settings._trace) is not None:
             trace.add(trace.last_iteration + 1, bounds.upper, bounds.lower)
         gap = _gap(bounds)

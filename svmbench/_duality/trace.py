@@ -50,7 +50,9 @@ class Trace:
         with off_the_clock():
             check_shapes(self._problem, solution)
             bounds = measure(self._problem, solution)
-        iteration = self.last_iteration + 1 if solution.iterations is None else solution.iterations
+        iteration = solution.iterations
+        if iteration is None or iteration < self.last_iteration:  # as its best so far may be
+            iteration = self.last_iteration + 1
         self.add(int(iteration), bounds.upper, math.nan if solution.alpha is None else bounds.lower)
 
     def table(self) -> "pd.DataFrame":

@@ -40,6 +40,18 @@ def test_a_plug_in_reports_answers_and_the_judge_measures_them():
     assert trace.lower_bound.tolist() == pytest.approx([np.nan, np.nan, 0.5], nan_ok=True)
 
 
+def test_a_trace_ends_with_the_answer_even_if_that_was_an_earlier_point():
+    def solve(problem, settings):
+        points = [Solution(weights=[w], intercept=0, iterations=k) for k, w in enumerate((1, 3))]
+        for point in points:
+            settings.report(point)
+        return points[0]
+
+    trace = get_solver(solve).solve(Problem([[-1.0], [1.0]], [0, 1]), Settings(trace=True)).trace
+    assert trace.objective.tolist() == pytest.approx([0.5, 4.5, 0.5])
+    assert trace.seconds.is_monotonic_increasing
+
+
 def test_a_timed_run_is_not_traced():
     def solve(problem, settings):
         return Solution(weights=[1.0], intercept=0, alpha=[0.5, 0.5], iterations=settings.trace)
