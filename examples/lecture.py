@@ -53,7 +53,7 @@ for ax, C in zip(axes[1], (0.1, 3, 1000), strict=True):
     print(f"C = {C}: {certify(problem, answer).n_support} support vectors")
     plot(problem, answer, ax)
 
-# %% σ: a narrow kernel draws an island round each row, and a wide one is nearly linear.
+# %% σ: a narrow kernel wraps the boundary tightly round the rows, and a wide one is nearly linear.
 for ax, sigma in zip(axes[2], (0.1, 0.7, 5), strict=True):
     problem = moons.replace(C=3, kernel=Gaussian(sigma=sigma))
     answer = get_solver("auto").solve(problem)

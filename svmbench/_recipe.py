@@ -89,7 +89,11 @@ def load_dataset(
     """
     tasks = {entry.name: entry.task for entry in datasets.catalogue()}
     task = tasks.get(name, "classification")
-    dataset = datasets.load(name, task=task, size=size, n_features=n_features, seed=seed)
+    try:
+        dataset = datasets.load(name, task=task, size=size, n_features=n_features, seed=seed)
+    except datasets.DataError as error:  # whose remedies name the flag of `run`
+        error.args = (str(error).replace("--sizes", "`size`"),)
+        raise
     assert dataset.y is not None
     return dataset.X, dataset.y
 

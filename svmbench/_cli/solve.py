@@ -58,7 +58,7 @@ def solve(
         describe_dataset(prepared.dataset)
         attempt = _with_solver(worker, prepared.problem, solver, settings)
         if trace is not None:
-            _draw_trace(worker, prepared, solver, settings, trace)
+            _draw_trace(worker, prepared, solver, settings, attempt, trace)
 
     name = shown_name(solver)
     if as_json:
@@ -78,7 +78,12 @@ def solve(
 
 
 def _draw_trace(
-    worker: "Worker", prepared: "Prepared", solver: str, settings: "Settings", path: Path
+    worker: "Worker",
+    prepared: "Prepared",
+    solver: str,
+    settings: "Settings",
+    attempt: "Attempt",
+    path: Path,
 ) -> None:
     """From a second solve, since a timed one is never watched."""
     from svmbench._harness import curve_of, describe_recipe
@@ -87,8 +92,10 @@ def _draw_trace(
 
     with spinner(f"tracing {solver}"):
         run = worker.run(prepared.problem, solver, replace(settings, trace=True))
-    if points := curve_of(run, worker.describe(solver).library):
-        plot_trace(shown_name(solver), points, describe_recipe(prepared.recipe), path)
+    is_library, title = worker.describe(solver).library, describe_recipe(prepared.recipe)
+    if points := curve_of(run, is_library):
+        bound = attempt.certificate.lower_bound if attempt.certificate else None
+        plot_trace(shown_name(solver), points, title, path, is_library=is_library, borrowed=bound)
         say(f"wrote {path}")
     else:
         say(f"there is no trace to draw, so {path} was not written")

@@ -15,12 +15,16 @@ from svmbench._report.verdict import verdict
 
 Contents: TypeAlias = dict[str, Callable[[Results], Table | Gallery]]
 
-FRONT: Contents = {
-    "ranking": ranking.ranking,
+_BY_SIZE: Contents = {
     "front-objective": front.objective,
     "front-agreement": front.agreement,
     "front-sparsity": front.sparsity,
     "front-runtime": front.runtime,
+}
+FRONT: Contents = {
+    "ranking": ranking.ranking,
+    "front-answers": front.all_four,
+    **_BY_SIZE,
     "primal-or-dual": primal_or_dual.table,
     "map": winners.primal_dual_map,
     "convergence": convergence.convergence,
@@ -58,10 +62,12 @@ _TERMS = (
 
 
 def front_of(results: Results) -> Contents:
-    """A study with a baseline, or one of a few duels, was run for its speed-ups."""
+    left_out = _BY_SIZE.keys() if front.is_one_problem(results) else {"front-answers"}
+    chosen = {name: make for name, make in FRONT.items() if name not in left_out}
+    # A study with a baseline, or one of a few duels, was run for its speed-ups.
     if results.has_baseline or len(speedups.speedup_summary(results).rows) <= _FEW_COMPARISONS:
-        return {"ranking": FRONT["ranking"], "speedup-summary": speedups.speedup_summary} | FRONT
-    return FRONT
+        return {"ranking": FRONT["ranking"], "speedup-summary": speedups.speedup_summary} | chosen
+    return chosen
 
 
 def compose(results: Results) -> Document:

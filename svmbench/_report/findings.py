@@ -15,6 +15,7 @@ from svmbench._report.results import (
     in_order,
     is_unearned,
 )
+from svmbench._report.standings import leaders
 from svmbench._report.tables.answers import heldout_errors
 
 
@@ -55,23 +56,25 @@ def _who_wins(results: Results, arena: Arena) -> str:
     opening = (
         f"On {arena.races[0].instance.label}" if len(arena.races) == 1 else f"On {arena.problems}"
     ) + f", at a gap of {text.target(arena.tol)},"
-    won = [(race.winner.solver, race.instance) for race in arena.races if race.winner]
+    won = [(record.solver, race.instance) for race in arena.races for record in leaders(race)]
     if not won:
         return f"{opening} no solver was certified."
     if len({solver for race in arena.races for solver in race.cells}) == 1:
         share = f" on {len(won)} of {len(arena.races)}" if len(arena.races) > 1 else ""
         return f"{opening} only {won[0][0]} ran, and it was certified{share}."
     if len(arena.races) == 1:
-        return f"{opening} {results.described(won[0][0])} is fastest."
+        names = text.joined(results.described(solver) for solver, _ in won)
+        return f"{opening} {names} {'tie for' if len(won) > 1 else 'is'} fastest."
     by_wins = sorted(grouped(won, lambda win: win[0]).items(), key=lambda item: -len(item[1]))
     parts = [
         f"{results.described(solver)} {'on' if place else 'is fastest on'} {len(wins)}"
         f"{'' if place else f' of {len(arena.races)}'} {_shapes([won for _, won in wins])}"
         for place, (solver, wins) in enumerate(by_wins)
     ]
-    if unsolved := len(arena.races) - len(won):
+    solved = sum(bool(race.winner) for race in arena.races)
+    if unsolved := len(arena.races) - solved:
         parts.append(f"no solver was certified on {unsolved}")
-    return f"{opening} {'; '.join(parts)}."
+    return f"{opening} {'; '.join(parts)}.{' A tie counts for each.' if len(won) > solved else ''}"
 
 
 def agreement(results: Results) -> Iterator[str]:
@@ -118,7 +121,7 @@ def heldout(results: Results) -> Iterator[str]:
             errors, best = heldout_errors(instance), instance.optimum
             if not (errors and best) or (instance.family.task == "regression") != is_regression:
                 continue
-            own = errors.get((best.solver, best.tol), 0.0)
+            own = (best.heldout_rmse if is_regression else best.heldout_error) or 0.0
             for (_, tol), error in errors.items():
                 unit = (own or 1.0) if is_regression else 1.0
                 moves.setdefault(tol, []).append(100 * abs(error - own) / unit)
@@ -127,8 +130,10 @@ def heldout(results: Results) -> Iterator[str]:
         for tol, found in sorted(moves.items(), reverse=True):
             size = f"at most {max(found):.2g}{unit_name}" if max(found) else "nothing"
             parts.append(f"{size} at {text.target(tol)}")
-        if parts:
+        if any(map(any, moves.values())):
             yield f"The solver and the gap change the held-out {what} by {text.joined(parts)}."
+        elif moves:
+            yield f"Neither the solver nor the gap changes the held-out {what}."
 
 
 def _claims(results: Results) -> Iterator[str]:

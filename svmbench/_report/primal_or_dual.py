@@ -43,13 +43,20 @@ class Score:
 
     @property
     def winner(self) -> str | None:
-        """None unless the lead exceeds what coin tosses would give, which is about √n."""
-        first, second = self.wins
-        if first == second or abs(first - second) < math.sqrt(first + second):
-            return None
-        return self.sides[first < second]
+        """The side that won most problems and lost none, or else leads by more than chance.
+
+        The lead in n tosses of a coin is under 2√n nineteen times in twenty.
+        """
+        lost, won = sorted(self.wins)
+        is_unbeaten = not lost and won > self.ties
+        if is_unbeaten or won - lost > 2 * math.sqrt(won + lost):
+            return self.sides[self.wins.index(won)]
+        return None
 
     def __str__(self) -> str:
+        if sum(self.wins) + self.ties == 1:
+            by = f", by {text.ratio(max(self.ratio, 1 / self.ratio))}" if self.ratio else ""
+            return f"the {self.winner} wins{by}" if self.winner else "it is a tie"
         tally = f"{max(self.wins)} to {min(self.wins)}"
         if self.ties:
             tally += f", with {text.counted(self.ties, 'tie')}"
@@ -79,9 +86,18 @@ def scores(arena: Arena) -> Iterator[Score]:
 
 def sentences(results: Results) -> Iterator[str]:
     for arena in results.main_arenas:
-        found = [score for score in scores(arena) if score.sides == ("primal", "dual")]
-        if clauses := [f"between {score.way}, {score}" for score in found]:
+        found = list(scores(arena))
+        clauses = [f"between {s.way}, {s}" for s in found if s.sides == ("primal", "dual")]
+        both = [_against_one_side(s) for s in found if s.sides[0] == _BOTH_AT_ONCE.formulation]
+        if clauses and both:
+            clauses.append(f"the primal-dual method {text.joined(both)}")
+        if clauses:
             yield f"Primal or dual, on {arena.problems}: {'; '.join(clauses)}."
+
+
+def _against_one_side(score: Score) -> str:
+    own, other = score.sides
+    return f"{ {own: 'beats', other: 'loses to', None: 'ties with'}[score.winner] } the {other}"
 
 
 def table(results: Results) -> Table:

@@ -18,7 +18,7 @@ from svmbench._report.results import (
     has_failed,
     most_accurate,
 )
-from svmbench._report.standings import Rank, is_tie, standings
+from svmbench._report.standings import Rank, front_runners, leaders, standings
 
 
 def recommendation(results: Results) -> list[str]:
@@ -58,10 +58,11 @@ def _in_one(race: Race) -> str:
     advice = f"use {first.solver} ({text.duration(certified_time(first))})"
     if not others:
         return advice + (", the only one to get there" if len(race.cells) > 1 else "")
+    if level := leaders(race)[1:]:
+        named = (f"{each.solver} ({text.duration(certified_time(each))})" for each in level)
+        return f"{' or '.join([advice, *named])}, a tie"
     second = others[0]
     time = text.duration(certified_time(second))
-    if is_tie(first, second):
-        return f"{advice} or {second.solver} ({time}), a tie"
     factor = text.ratio(certified_time(second) / certified_time(first))
     return f"{advice}; next is {second.solver} ({time}), which takes {factor} as long"
 
@@ -74,8 +75,11 @@ def _over_many(arena: Arena) -> str:
     best, quickest = table[0], max(table, key=lambda standing: standing.wins)
     if not best.certified:
         return f"{arena.label}: no solver got there."
-    advice = f"{arena.label}: use {_record_of(best, len(table) > 1)}"
-    if quickest is not best:
+    level = front_runners(table)
+    advice = f"{arena.label}: use {' or '.join(_record_of(s, len(table) > 1) for s in level)}"
+    if len(level) > 1:
+        advice += ", a tie"
+    if quickest not in level:
         advice += f"; {_record_of(quickest, True)} wins more often"
     return advice + "."
 

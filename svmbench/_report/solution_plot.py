@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from svmbench._judge.sparsity import margin_sides
+from svmbench._judge.sparsity import margin_sides, support_masks
 from svmbench._problem import Floats, Gaussian, InputError, Matrix, Problem, Solution
 from svmbench._problem.arrays import to_dense
 from svmbench._problem.solution import check_shapes
@@ -58,9 +58,11 @@ def plot(problem: Problem, solution: Solution, ax: "Axes | None" = None) -> "Axe
     classes = [str(label).removesuffix(".0") for label in problem.classes or ()]
     title = _title(problem)
     _draw(ax, _Scene(problem, to_dense(problem.X), lambda X: X, _NAMES, classes, title), solution)
-    ax.legend(
+    legend = ax.legend(
         loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=2, fontsize="small", frameon=False
     )
+    for entry in legend.get_texts():
+        entry.set_parse_math(False)  # a $ in a class's name is a dollar sign
     return ax
 
 
@@ -156,15 +158,15 @@ def _draw_rows(axes: "Axes", scene: _Scene, solution: Solution) -> None:
         for name, colour in zip(scene.classes, (_NEGATIVE, _POSITIVE), strict=True):
             axes.fill([], [], color=colour, label=f"class {shortened(name, 30)}")
 
-    no_loss, on_edge, with_loss = {
-        "classification": (
-            "outside the margin, α = 0",
-            "on the margin",
-            "inside the margin, α = C",
-        ),
-        "regression": ("within the ε-tube, α = 0", "on the tube's edge", "beyond it, |α| = C"),
-        "one-class": ("within the boundary, α = 0", "on the boundary", "beyond it, α = 1"),
+    no_loss, on_edge, with_loss, at_bound = {
+        "classification": ("outside the margin", "on the margin", "inside the margin", "α = C"),
+        "regression": ("within the ε-tube", "on the tube's edge", "beyond it", "|α| = C"),
+        "one-class": ("within the boundary", "on the boundary", "beyond it", "α = 1"),
     }[problem.task]
+    if solution.alpha is not None:  # a row's place gives its α only at the optimum
+        support, bounded = support_masks(problem, solution.alpha)
+        no_loss += "" if support[sides < 0].any() else ", α = 0"
+        with_loss += f", {at_bound}" if bounded[sides > 0].all() else ""
     area = float(np.clip(8000 / len(points), 4, 26))
     for side, label, marker, size, edge in (
         (-1, no_loss, ".", area, "none"),

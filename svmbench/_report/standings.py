@@ -5,10 +5,11 @@ import statistics
 from dataclasses import dataclass
 
 from svmbench._records import Record
-from svmbench._report.results import Arena, certified_time, gap_of, grouped
+from svmbench._report.results import Arena, Race, certified_time, gap_of, grouped
 
 SHIFT = 1e-3  # seconds; the usual 10 s would make every millisecond solve look alike
 _NEAR = 1.1  # the same solve varies by this factor from one run to the next
+_FAR = 1.5  # no spread makes a tie of medians that differ by this factor
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Rank:
     solver: str
     entered: int  # problems that it supports
     certified: int
-    wins: int
+    wins: int  # a tie for first counts for each
     mean_seconds: float  # shifted geometric mean, with failures charged the limit
     median_gap: float
 
@@ -25,7 +26,7 @@ def standings(arena: Arena) -> list[Rank]:
     """Best first. Reliability comes before speed, so declining hard problems gains nothing."""
     cells = [record for race in arena.races for record in race.cells.values()]
     longest = max(record.seconds or 0.0 for record in cells)
-    winners = [race.winner.solver for race in arena.races if race.winner]
+    winners = [record.solver for race in arena.races for record in leaders(race)]
     table = [
         Rank(
             solver=solver,
@@ -52,7 +53,21 @@ def is_clear(difference: float, first: Record, second: Record) -> bool:
 def is_tie(first: Record, second: Record) -> bool:
     """Whether two certified times are too near to call."""
     a, b = certified_time(first), certified_time(second)
-    return max(a, b) < math.inf and (is_near(a, b) or not is_clear(a - b, first, second))
+    if max(a, b) >= _FAR * min(a, b):
+        return False
+    return is_near(a, b) or not is_clear(a - b, first, second)
+
+
+def leaders(race: Race) -> list[Record]:
+    """The fastest to a certified answer, and those that tie with it."""
+    return [record for record in race.finishers if is_tie(race.finishers[0], record)]
+
+
+def front_runners(table: list[Rank]) -> list[Rank]:
+    """The first of the standings, and those that are level with it."""
+    first = table[0]
+    alike = (rank for rank in table if rank.certified == first.certified)
+    return [rank for rank in alike if is_near(first.mean_seconds, rank.mean_seconds)]
 
 
 def is_near(seconds: float, other: float) -> bool:

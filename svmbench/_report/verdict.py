@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from svmbench._report import findings, primal_or_dual, text
 from svmbench._report.recommendation import is_one_data_set, recommendation
 from svmbench._report.results import Arena, Results, grouped
-from svmbench._report.standings import Rank, is_near, standings
-from svmbench._report.tables.speedups import Duel, all_duels
+from svmbench._report.standings import front_runners, standings
+from svmbench._report.tables.speedups import all_duels
 
 
 def verdict(results: Results) -> list[str]:
@@ -30,15 +30,11 @@ def _standing(results: Results, arena: Arena) -> str:
     opening, table = f"On {where}, at a gap of {text.target(arena.tol)},", standings(arena)
     if not table[0].certified:
         return f"{opening} no solver was certified."
-    first, *level = (standing for standing in table if _is_level(table[0], standing))
+    first, *level = front_runners(table)
     leaders = text.joined(standing.solver for standing in (first, *level))
     place = "tie for first" if level else "comes first"
     sentence = f"{opening} {leaders} {place}, certifying {first.certified}."
     return " ".join([sentence, *_against_rivals(results, arena)])
-
-
-def _is_level(first: Rank, other: Rank) -> bool:
-    return other.certified == first.certified and is_near(first.mean_seconds, other.mean_seconds)
 
 
 def _against_rivals(results: Results, arena: Arena) -> Iterator[str]:
@@ -48,22 +44,26 @@ def _against_rivals(results: Results, arena: Arena) -> Iterator[str]:
         duel
         for _, alike in all_duels(results)
         for duel in alike
-        if duel.instance in instances and duel.ours.tol == arena.tol and duel.ratio
+        if duel.instance in instances and duel.ours.tol == arena.tol
         if duel.ours.threads == duel.baseline.threads
     ]
     for solver, own in grouped(duels, lambda duel: duel.ours.solver).items():
-        if solver == results.default or results.is_users_own(solver):
-            rivals = grouped(own, lambda duel: duel.baseline.solver)
-            rival = min(rivals, key=lambda name: statistics.geometric_mean(_ratios(rivals[name])))
-            ratios = _ratios(rivals[rival])
-            name = f"{solver}, the default," if solver == results.default else solver
-            role = "the baseline" if results.has_baseline else "its strongest rival"
+        is_default = solver == results.default
+        if not (is_default or results.is_users_own(solver)):
+            continue
+        name = f"{solver}, the default," if is_default else solver
+        ratios = {
+            rival: [duel.ratio for duel in alike if duel.ratio]
+            for rival, alike in grouped(own, lambda duel: duel.baseline.solver).items()
+        }
+        if means := {rival: statistics.geometric_mean(r) for rival, r in ratios.items() if r}:
+            rival = min(means, key=means.__getitem__)
+            role = "the strongest library" if is_default else "its strongest rival"
             yield (
-                f"{name} is {text.ratio(statistics.geometric_mean(ratios))} as fast as {rival}, "
-                f"{role}, over the {len(ratios)} that both certified, and "
-                f"{text.ratio(min(ratios))} at worst."
+                f"{name} is {text.ratio(means[rival])} as fast as {rival}, "
+                f"{'the baseline' if results.has_baseline else role}, over the "
+                f"{len(ratios[rival])} that both certified, and "
+                f"{text.ratio(min(ratios[rival]))} at worst."
             )
-
-
-def _ratios(duels: list[Duel]) -> list[float]:
-    return [duel.ratio for duel in duels if duel.ratio]
+        if lost := {d.instance for d in own if d.baseline.status == "certified" and not d.ratio}:
+            yield f"{solver} missed {len(lost)} that a rival certified."

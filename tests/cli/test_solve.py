@@ -1,6 +1,7 @@
 """`svmbench solve`, from the arguments to what it prints."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from pytest import approx
@@ -113,6 +114,19 @@ def test_plot(solve, tmp_path):
 def test_trace(solve, tmp_path, solver):
     assert solve("iris", "--solver", solver, "--trace", tmp_path / "trace.png").code == 0
     assert (tmp_path / "trace.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_trace_of_a_solver_with_no_alpha_borrows_the_certificates_bound(
+    solve, tmp_path, monkeypatch
+):
+    from svmbench._report import canvas
+
+    saved = []
+    monkeypatch.setattr(canvas, "save", lambda figure, path: saved.append(figure))
+    pegasos = Path(__file__).parents[2] / "examples" / "pegasos.py"
+    solve("iris", "--solver", pegasos, "--tol", "1e-2", "--trace", tmp_path / "trace.png")
+    gaps = saved[0].axes[1].lines[0].get_ydata()
+    assert len(gaps) and all(gap > 0 for gap in gaps)
 
 
 def test_a_trace_that_could_not_be_saved_is_refused_before_the_solve(solve, tmp_path):

@@ -24,7 +24,8 @@ def axes_of(chart):
 
 
 def test_a_full_study_fills_every_table_and_figure():
-    assert [section.name for section in document_of(study()).sections] == list(FRONT | DETAILS)
+    names = [name for name in FRONT | DETAILS if name != "front-answers"]  # for one problem only
+    assert [section.name for section in document_of(study()).sections] == names
 
 
 def test_the_order_of_the_records_does_not_matter():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -82,3 +84,23 @@ def test_a_precomputed_kernel_of_two_rows_is_not_taken_for_two_features():
     problem = Problem(np.eye(2), [0, 1], kernel="precomputed")
     with pytest.raises(InputError, match="no coordinates"):
         plot(problem, get_solver("interior-point").solve(problem))
+
+
+def test_the_legend_gives_no_alpha_that_the_answer_belies():
+    problem = Problem(*load_dataset("moons", 60))
+    exact = get_solver("interior-point").solve(problem, Settings(1e-9))
+    astray = replace(exact, alpha=np.full(60, 0.5))
+    legend = plot(problem, astray, canvas.new_figure(4, 4).subplots()).get_legend()
+    assert not any("α" in entry.get_text() for entry in legend.get_texts())
+
+
+def test_a_dollar_in_a_class_name_is_not_mathematics(tmp_path):
+    problem = Problem([[0, 0], [1, 1]], ["$10^$ up", "$0-$50"])
+    axes = plot(problem, get_solver("smo").solve(problem), canvas.new_figure(4, 4).subplots())
+    axes.figure.savefig(tmp_path / "plot.png")
+    assert "class $10^$ up" in [entry.get_text() for entry in axes.get_legend().get_texts()]
+
+
+def test_a_bad_size_is_named_as_python_spells_it():
+    with pytest.raises(ValueError, match="give `size` of 2 or more"):
+        load_dataset("moons", 0)

@@ -43,6 +43,7 @@ def _draw(results: Results, arena: Arena, axes: "Axes") -> None:
     names = (style.shortened(results.described(standing.solver), 28) for standing in table)
     axes.set_yticks(range(len(table)), list(names))
     axes.set(xscale="log", ylim=(len(table) - 0.5, -0.8))
+    axes.margins(x=0.08)  # room for the label over 1×
     axes.grid(False, axis="y")
     axes.tick_params(axis="y", length=0)
     counts = axes.secondary_yaxis("right")

@@ -75,7 +75,7 @@ def finish(axes: "Axes", title: str, across: str, up: str, height: float = 2.9) 
 def log_ticks(axis: "Axis", form: Any = "{:,.10g}".format, crowded: bool = False) -> None:
     """Plain labels on a logarithmic axis, with 2 and 5 where it spans few powers of ten."""
     from matplotlib.axis import XAxis
-    from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+    from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
     low, high = sorted(axis.get_view_interval())
     crowded |= isinstance(axis, XAxis) and high >= 1e5  # long labels, side by side
@@ -84,7 +84,8 @@ def log_ticks(axis: "Axis", form: Any = "{:,.10g}".format, crowded: bool = False
         subs = (1, 2, 3, 5) if crowded else (1, 1.5, 2, 3, 5, 7)
     elif high / low <= 150:
         subs = (1, 3) if crowded else (1, 2, 5)
-    axis.set_major_locator(LogLocator(subs=subs, numticks=5 if crowded else 9))
+    powers = LogLocator(subs=subs, numticks=5 if crowded else 9)
+    axis.set_major_locator(powers if high / low > 3 else MaxNLocator(4))
     axis.set_major_formatter(FuncFormatter(lambda value, _: form(value)))
     axis.set_minor_locator(NullLocator())
 

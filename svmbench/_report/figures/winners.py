@@ -51,9 +51,11 @@ class Square:
 
 def primal_dual_map(results: Results) -> Gallery:
     general = {record.solver for record in results.records if record.role == "general"}
-    charts = []
+    charts, left_out = [], []
     for plane, find in ((_SHAPE, shape_grids), (_SETTINGS, parameter_grids)):
-        grids = sorted(find(results), key=lambda pair: (-len(pair[0].instances), pair[1]))
+        every = sorted(find(results), key=lambda pair: (-len(pair[0].instances), pair[1]))
+        grids = [alike[0] for alike in grouped(every, lambda pair: pair[0].label).values()]
+        left_out += [grid.label for grid, _ in grids[_MOST_GRIDS:]]
         for place, (grid, tol) in enumerate(grids[:_MOST_GRIDS]):
             # The default only ever runs one of the others.
             contests = {"": [solver for solver in grid.solvers if solver != results.default]}
@@ -70,6 +72,7 @@ def primal_dual_map(results: Results) -> Gallery:
             "The fastest solver to a certified answer in each square. It gives its name and "
             "formulation, its time, and how many times as long the next solver took (“alone” if "
             "no other was certified). Blank squares were not run."
+            + (f" There was no room for {'; '.join(left_out)}." if left_out else "")
         ),
         charts=charts,
     )

@@ -9,6 +9,7 @@ from svmbench._records import Record
 from svmbench._report import text
 from svmbench._report.document import TableCell
 from svmbench._report.results import certified_time, has_failed
+from svmbench._report.standings import is_tie
 
 _VERDICTS = {"time_limit": "timed out"}
 
@@ -74,4 +75,4 @@ def time_to_target(record: Record | None, winner: Record | None = None) -> Table
     if certified_time(record) == math.inf:
         return verdict(record)
     cell = number(record.seconds, text.duration)
-    return replace(cell, tone="best") if record is winner else cell
+    return replace(cell, tone="best") if winner and is_tie(record, winner) else cell

@@ -25,7 +25,7 @@ def objective(results: Results) -> Table:
     return _table(
         results,
         "Objective",
-        "To one digit more than its certified gap proves.",
+        "An objective has one digit more than its certified gap proves.",
         lambda record, _: cells.objective(record.objective, record),
     )
 
@@ -39,12 +39,14 @@ def agreement(results: Results) -> Table:
         both = map(text.bound, (record.weight_distance, record.intercept_distance))
         return TableCell(" / ".join(both), record.weight_distance)
 
-    caption = "Distances from the most accurate answer: relative for ω / absolute for γ."
+    caption = (
+        "Distances from the most accurate answer at any target: relative for ω / absolute for γ."
+    )
     return _table(results, "Agreement on ω / γ", caption, distances)
 
 
 def sparsity(results: Results) -> Table:
-    caption = "A solver that returns no α has no count."
+    caption = "“About” marks a gap too wide to settle the count. A solver with no α has none."
     return _table(results, "Support vectors", caption, lambda r, _: cells.support(r))
 
 
@@ -61,6 +63,26 @@ def runtime(results: Results) -> Table:
         caption=f"{caption} It grows as n^p at the largest sizes.",
         headers=[*table.headers, "p"],
         rows=[Row("", [*row.cells, p]) for row, p in zip(table.rows, slopes, strict=True)],
+    )
+
+
+def is_one_problem(results: Results) -> bool:
+    return (shown := _showcase(results)) is not None and len(shown.columns) == 1
+
+
+def all_four(results: Results) -> Table:
+    """For one problem, whose four tables have a column each."""
+    parts = [make(results) for make in (objective, agreement, sparsity, runtime)]
+    rows = []
+    for *answers, timed in zip(*(part.rows for part in parts), strict=True):
+        solver, time = timed.cells
+        shown = (TableCell() if time.tone == "failed" else row.cells[1] for row in answers)
+        rows.append(Row("", [solver, *shown, time]))
+    return Table(
+        title=f"{parts[0].headers[1]}, {parts[0].title.partition(': ')[2]}",
+        caption=" ".join(part.caption for part in parts),
+        headers=["solver", "objective", "ω / γ", "support vectors", "time"],
+        rows=rows,
     )
 
 

@@ -8,7 +8,7 @@ from svmbench._report import text
 from svmbench._report.document import Row, Table, TableCell
 from svmbench._report.results import Results, certified_time, in_order
 from svmbench._report.series import FITTED_SIZES, exponent, size_series
-from svmbench._report.standings import SHIFT, standings
+from svmbench._report.standings import SHIFT, leaders, standings
 from svmbench._report.tables import cells
 
 TARGETS_ACROSS = 3  # no more fit in 100 columns
@@ -36,7 +36,8 @@ def summary(results: Results) -> Table:
         caption=(
             "Solvers in order of problems certified, then of mean time. The mean is geometric, "
             f"shifted by {1000 * SHIFT:g} ms, and charges each failure the time limit. Problems "
-            "that a solver declines are left out of its row, so compare means over equal counts."
+            "that a solver declines are left out of its row, so compare means over equal counts. "
+            "A tie for fastest counts for each."
         ),
         group_header="problems and target",
         headers=[
@@ -90,7 +91,8 @@ def fastest(results: Results) -> Table:
         for tol in tols:
             race = instance.races.get(tol)
             if race and race.winner:
-                row += [TableCell(race.winner.solver), cells.time_to_target(race.winner)]
+                tie = " (a tie)" if len(leaders(race)) > 1 else ""
+                row += [TableCell(race.winner.solver + tie), cells.time_to_target(race.winner)]
             else:
                 outcome = "infeasible" if instance.is_infeasible else "none"
                 row += [TableCell(outcome if race else "", tone="aside"), TableCell()]
