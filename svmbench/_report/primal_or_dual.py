@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from svmbench._records import Record
 from svmbench._report import text
 from svmbench._report.document import Row, Table, TableCell
-from svmbench._report.results import Arena, Results, certified_time
+from svmbench._report.results import Arena, Results, certified_time, grouped, in_order
 from svmbench._report.standings import is_tie
 from svmbench._report.tables import cells
 
@@ -97,7 +97,8 @@ def sentences(results: Results) -> Iterator[str]:
 
 def _against_one_side(score: Score) -> str:
     own, other = score.sides
-    return f"{ {own: 'beats', other: 'loses to', None: 'ties with'}[score.winner] } the {other}"
+    outcome = {own: "beats", other: "loses to", None: "ties with"}[score.winner]
+    return f"{outcome} the {other}"
 
 
 def table(results: Results) -> Table:
@@ -122,11 +123,23 @@ def table(results: Results) -> Table:
             "within their spreads tie, and so do sides whose wins differ by less than chance "
             "would give. The lead is a geometric mean, where both sides were certified. "
             "Primal-dual is an interior-point method that uses the SVM's structure."
+            + _general_entrants(results)
         ),
         group_header="problems",
         headers=["between", "verdict", "problems won", "ties", "lead in time"],
         rows=rows,
         text_columns=3,
+    )
+
+
+def _general_entrants(results: Results) -> str:
+    general = grouped((r for r in results.records if r.role in _GENERAL), lambda r: r.formulation)
+    if not {"primal", "dual"} <= general.keys():
+        return ""
+    primal, dual = (text.joined(in_order(r.solver for r in general[s])) for s in ("primal", "dual"))
+    return (
+        f" The general QP solvers are {primal} against {dual}, so their row compares libraries "
+        "as well as formulations."
     )
 
 

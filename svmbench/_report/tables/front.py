@@ -1,7 +1,7 @@
 """The front page's four tables: a row for each solver, and a column for each size of problem."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from svmbench._records import Record
 from svmbench._report import text
@@ -11,6 +11,10 @@ from svmbench._report.series import exponent, size_series, typical
 from svmbench._report.tables import cells
 
 _MOST_COLUMNS = 4  # more would not fit 100 characters
+_FAILURES = {
+    "inaccurate": "“Inaccurate” stopped short of the gap.",
+    "not tried": "“Not tried” had already timed out on fewer rows or a looser gap.",
+}
 
 
 @dataclass(frozen=True)
@@ -22,12 +26,11 @@ class _Showcase:
 
 
 def objective(results: Results) -> Table:
-    return _table(
-        results,
-        "Objective",
-        "An objective has one digit more than its certified gap proves.",
-        lambda record, _: cells.objective(record.objective, record),
-    )
+    caption = "An objective has one digit more than its certified gap proves."
+    table = _table(results, "Objective", caption, lambda r, _: cells.objective(r.objective, r))
+    shown = {cell.text for row in table.rows for cell in row.cells}
+    notes = (note for word, note in _FAILURES.items() if word in shown)
+    return replace(table, caption=" ".join([caption, *notes]))
 
 
 def agreement(results: Results) -> Table:
@@ -113,7 +116,9 @@ def _table(
 
 def _showcase(results: Results) -> _Showcase | None:
     """The series of sizes with the most results, or else the problems with the most solvers."""
-    every = [series for series in size_series(results) if series.races]
+    races = [race for arena in results.arenas for race in arena.races]
+    # Those leave out a solver that ran alone, if there is a real race to show.
+    every = [s for s in size_series(results) if sum(r in races for r in s.races) > 1]
     if series := max(every, key=lambda s: len(s.sizes) * len(s.solvers), default=None):
         sizes, tol = series.sizes, main_target(series.races)
         last, gaps = len(sizes) - 1, min(len(sizes), _MOST_COLUMNS) - 1
@@ -121,7 +126,7 @@ def _showcase(results: Results) -> _Showcase | None:
         columns = {f"{n:,} rows": [i for i in series.instances if i.n == n] for n in picked}
         exponents = {solver: exponent(series.by_size(solver, tol)) for solver in results.solvers}
         return _Showcase(f"{series.label}, ", tol, columns, exponents)
-    if not (races := [race for arena in results.arenas for race in arena.races]):
+    if not races:
         return None
     tol = main_target(races)
     ranked = sorted(
