@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from svmbench._duality.objectives import intercept_interval
 from svmbench._numerics.kernel_rows import BLOCK
 from svmbench._problem import Deadline, Floats, Hinges
 from svmbench.solvers.active_set.path_rounds import Terms, Workspace, improve
@@ -42,7 +43,7 @@ class Path:
     ) -> Iterator[PathPoint]:
         """A fit with the costs multiplied by each C, in rising order. One that stalls or runs
         out of time is returned as it stands."""
-        terms, reached = Terms.at_zero(hinges), 1.0
+        terms, reached, scores = Terms.at_zero(hinges), 1.0, np.zeros(len(self._K))
         self._workspace.forget()
         # At a C this small, a few pair updates are enough for each term.
         easy = float(np.abs(terms.label).mean() / (hinges.cost.mean() * self._largest)) or math.inf
@@ -52,16 +53,20 @@ class Path:
                 self._optimise(terms, max(target, _ROUGH), Deadline(time_limit))
                 reached, easy = easy, _LONGEST_STEP * easy
             _multiply_cost(terms, C / reached)
-            intercept, scale = self._optimise(terms, target, Deadline(time_limit))
+            scale = self._optimise(terms, target, Deadline(time_limit))
             reached, easy = C, _LONGEST_STEP * C
+            # With every term at a bound, a whole interval of intercepts is optimal. Its ends may
+            # predict one class only, so take the middle, as LIBSVM does.
+            scores[terms.row] = scale * (terms.label - terms.residual)
+            intercept = intercept_interval(hinges, scores).middle / scale
             yield PathPoint(np.abs(terms.beta), intercept, scale)
 
-    def _optimise(self, terms: Terms, target: float, deadline: Deadline) -> tuple[float, float]:
+    def _optimise(self, terms: Terms, target: float, deadline: Deadline) -> float:
         spent, best_objective, best_gap, n_idle = 0.0, -math.inf, math.inf, 0
         while True:
-            gap, intercept, scale, spent = improve(self._K, terms, self._workspace, target, spent)
+            gap, scale, spent = improve(self._K, terms, self._workspace, target, spent)
             if gap <= target or n_idle == _PATIENCE or deadline.passed:
-                return intercept, scale
+                return scale
             objective = float(terms.beta @ (terms.label + terms.residual)) / 2
             gained = objective > best_objective + 1e-14 * abs(objective) or gap < best_gap / 2
             n_idle = 0 if gained else n_idle + 1

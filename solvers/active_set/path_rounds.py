@@ -60,8 +60,8 @@ class Workspace(NamedTuple):
 @compiled
 def improve(
     K: Floats, terms: Terms, work: Workspace, target: float, spent_on_smo: float
-) -> tuple[float, float, float, float]:
-    """Returns the relative gap, the intercept, the scale of ω, and `spent_on_smo` by then."""
+) -> tuple[float, float, float]:
+    """Returns the relative gap, the scale of ω, and `spent_on_smo` by then."""
     row, _, beta, low, high, residual = terms
     held, is_held = np.empty(0, np.intp), np.zeros(len(beta), np.bool_)
     for n_rounds in range(_ROUNDS + 1):
@@ -100,7 +100,7 @@ def improve(
             )
             spent_on_smo += round_cost + n_updates * per_update
         _move(K, terms, working, new)
-    return gap, intercept, scale, spent_on_smo
+    return gap, scale, spent_on_smo
 
 
 @inlined

@@ -222,3 +222,10 @@ def test_it_can_end_a_pipeline_and_be_cross_validated():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(InputError, match=message):
         SVMSearchCV(**{"param_grid": GRID, **arguments}).fit(X, y)
+
+
+def test_where_a_range_of_intercepts_is_optimal_the_middle_is_taken():
+    """Equal classes and a tiny C put every α at its bound. The range's ends predict one class."""
+    X, y = make_moons(3000, noise=0.3, random_state=0)
+    ours, _ = agree(SVC, X, y, {"C": [2**-5, 2**-3], "gamma": [2**-15]})
+    assert ours.cv_results_["mean_test_score"].min() > 0.7
