@@ -88,17 +88,21 @@ def sentences(results: Results) -> Iterator[str]:
     for arena in results.main_arenas:
         found = list(scores(arena))
         clauses = [f"between {s.way}, {s}" for s in found if s.sides == ("primal", "dual")]
-        both = [_against_one_side(s) for s in found if s.sides[0] == _BOTH_AT_ONCE.formulation]
+        both = [s for s in found if s.sides[0] == _BOTH_AT_ONCE.formulation]
         if clauses and both:
-            clauses.append(f"the primal-dual method {text.joined(both)}")
+            clauses.append(f"the primal-dual method {_against_the_sides(both)}")
         if clauses:
             yield f"Primal or dual, on {arena.problems}: {'; '.join(clauses)}."
 
 
-def _against_one_side(score: Score) -> str:
-    own, other = score.sides
-    outcome = {own: "beats", other: "loses to", None: "ties with"}[score.winner]
-    return f"{outcome} the {other}"
+def _against_the_sides(found: list[Score]) -> str:
+    outcomes = {}
+    for score in found:
+        own, other = score.sides
+        outcomes[other] = {own: "beats", other: "loses to", None: "ties with"}[score.winner]
+    if len(found) > 1 and len(set(outcomes.values())) == 1:
+        return f"{outcomes[other]} both"
+    return text.joined([f"{outcome} the {side}" for side, outcome in outcomes.items()])
 
 
 def table(results: Results) -> Table:
