@@ -40,7 +40,7 @@ def problems():
     a1a, ijcnn1, cancer = map(load, ("a1a", "ijcnn1", "breast_cancer"))
     yield "breast_cancer", Problem(cancer.X, cancer.y), ()
     yield "a1a", Problem(a1a.X, a1a.y), ()
-    yield "500 of a1a, Gaussian", Problem(a1a.X[:500], a1a.y[:500], kernel=Gaussian(5.0)), ()
+    yield "a1a-500, Gaussian", Problem(a1a.X[:500], a1a.y[:500], kernel=Gaussian(5.0)), ()
     yield "ijcnn1", Problem(ijcnn1.X, ijcnn1.y), ("libsvm", "intelex", "dual-qp")
 
 
@@ -182,7 +182,7 @@ def main(names):
     print(hardware())
     ratios = []
     for title, problem, too_slow in problems():
-        print(f"\n{title:20}ms / plain  / as given")
+        print(f"\n{title:19} ms / plain  / as given")
         reference = get_solver("interior-point").solve(problem, Settings(GAP / 100))
         lower = certify(problem, reference).lower_bound
         for name in filter(is_installed, names):
