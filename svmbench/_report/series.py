@@ -2,6 +2,7 @@
 
 import math
 import statistics
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -33,12 +34,14 @@ class Series:
         return in_order(solver for race in self.races for solver in race.cells)
 
     @property
-    def tols(self) -> list[float]:
-        return sorted({race.tol for race in self.races}, reverse=True)
-
-    @property
     def races(self) -> list[Race]:
         return [race for instance in self.instances for race in instance.races.values()]
+
+    @property
+    def races_across_sizes(self) -> list[Race]:
+        """Those to a target that was run at two sizes or more, since only they show growth."""
+        by_target = grouped(self.races, lambda race: race.tol).values()
+        return [r for alike in by_target if len({a.instance.n for a in alike}) > 1 for r in alike]
 
     @property
     def sizes(self) -> list[int]:
@@ -116,13 +119,17 @@ def shape_grids(results: Results) -> list[tuple[Series, float]]:
     pools = grouped(races, lambda race: (race.instance.family, race.instance.setup, race.tol))
     found = []
     for (family, setup, tol), alike in pools.items():
-        widths = grouped(
-            {(race.instance.n, race.instance.d) for race in alike}, lambda shape: shape[0]
-        )
-        on_grid = [race.instance for race in alike if len(widths[race.instance.n]) > 1]
-        if len({instance.n for instance in on_grid}) > 1:
+        shapes = _without_strays({(race.instance.n, race.instance.d) for race in alike})
+        if on_grid := [r.instance for r in alike if (r.instance.n, r.instance.d) in shapes]:
             found.append((_series(family, "", setup.label, on_grid), tol))
     return found
+
+
+def _without_strays(shapes: set[tuple[int, int]]) -> set[tuple[int, int]]:
+    """A shape that is alone in its row or its column would add a line of blanks to the grid."""
+    ns, ds = Counter(n for n, _ in shapes), Counter(d for _, d in shapes)
+    kept = {(n, d) for n, d in shapes if ns[n] > 1 and ds[d] > 1}
+    return kept if kept == shapes else _without_strays(kept)
 
 
 def parameter_grids(results: Results) -> list[tuple[Series, float]]:

@@ -79,8 +79,7 @@ def test_one_problem_has_one_table_and_its_duels_are_given_as_ratios():
     document = document_of(records)
     assert document.verdict[1] == (
         "Primal or dual, on linear problems: between general QP solvers, the primal wins, by 4.0×; "
-        "between each side's best SVM solver, it is a tie; the primal-dual method beats the "
-        "primal and beats the dual."
+        "between each side's best SVM solver, it is a tie; the primal-dual method beats both."
     )
     assert [name for name in document.tables() if name.startswith("front")] == ["front-answers"]
     rows = {row["solver"]: row for row in rows_of(records, "front-answers")}

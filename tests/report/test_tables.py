@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from svmbench._report.figures.timing import slowdowns
+from svmbench._report.figures.timing import slowdowns, time_by_size
 from svmbench._report.figures.winners import squares
 from svmbench._report.results import Results
 from svmbench._report.series import shape_grids
@@ -151,6 +151,25 @@ def test_the_map_needs_a_grid_at_each_target_and_gives_it_to_the_certified():
     winners = {(s.across, s.up): s.winner.solver for s in squares(grid, grid.solvers, tol)}
     assert winners.pop((10_000, 2)) == "primal-qp"
     assert list(winners.values()) == ["dual-qp"] * 3
+
+
+def test_a_size_series_that_crosses_the_map_adds_no_line_of_blanks():
+    square = {(n, d) for n in (100, 500) for d in (3, 30)}
+    shapes = square | {(n, 20) for n in (100, 1000, 10_000)}
+    records = [r for n, d in shapes for r in race(tols=[1e-4], n_samples=n, n_features=d)]
+    ((grid, _),) = shape_grids(Results(records))
+    assert {(instance.n, instance.d) for instance in grid.instances} == square
+
+
+def test_growth_is_shown_only_for_a_target_that_was_run_at_two_sizes():
+    apart = [cell(n_samples=300, tol=1e-8), cell(n_samples=500, tol=1e-4)]
+    assert "runtime-by-size" not in document_of(apart).tables()
+    assert not time_by_size(Results(apart)).charts
+    records = [*apart, cell(n_samples=5000, tol=1e-4)]
+    assert {row["group"] for row in rows_of(records, "runtime-by-size")} == {"blobs d=20, gap 1e-4"}
+    assert [chart.title for chart in time_by_size(Results(records)).charts] == [
+        "blobs d=20, gap 1e-4"
+    ]
 
 
 def test_a_time_out_under_a_shorter_limit_does_not_hide_an_answer():

@@ -39,7 +39,7 @@ def _draw(results: Results, arena: Arena, axes: "Axes") -> None:
             mean = statistics.geometric_mean(factors)
             axes.plot([factors[0], factors[-1]], [place] * 2, color=look.colour, alpha=0.45)
             axes.plot(mean, place, **style.line(look, markersize=6))
-            axes.text(mean, place - 0.17, text.ratio(mean), ha="center", va="bottom", fontsize=7)
+            axes.text(mean, place - 0.22, text.ratio(mean), ha="center", va="bottom", fontsize=7)
     names = (style.shortened(results.described(standing.solver), 28) for standing in table)
     axes.set_yticks(range(len(table)), list(names))
     axes.set(xscale="log", ylim=(len(table) - 0.5, -0.8))

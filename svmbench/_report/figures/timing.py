@@ -31,7 +31,7 @@ def time_by_size(results: Results) -> Gallery:
     charts = []
     ranked = sorted(size_series(results), key=lambda series: -len(series.sizes))
     for series in varied([s for s in ranked if _has_times(s)], _MOST_CHARTS):
-        tol = main_target(series.races)
+        tol = main_target(series.races_across_sizes)
         title = f"{series.label}, gap {text.target(tol)}"
         charts.append(Chart(title, partial(_draw_sizes, results, series, tol, title)))
     return Gallery(
@@ -188,7 +188,7 @@ def _explain_failures(axes: "Axes", records: list[Record]) -> None:
 
 
 def _has_times(series: Series) -> bool:
-    tol = main_target(series.races) if series.races else None
+    tol = main_target(races) if (races := series.races_across_sizes) else None
     cells = [r for s in series.solvers if tol for r in series.by_size(s, tol).values()]
     return any(_has_point(record) or _timed_out(record) for record in cells)
 

@@ -49,7 +49,9 @@ def agreement(results: Results) -> Table:
 
 
 def sparsity(results: Results) -> Table:
-    caption = "“About” marks a gap too wide to settle the count. A solver with no α has none."
+    caption = (
+        "“About” marks a gap too wide to settle the count. A blank is a solver that gives no α."
+    )
     return _table(results, "Support vectors", caption, lambda r, _: cells.support(r))
 
 
@@ -118,9 +120,9 @@ def _showcase(results: Results) -> _Showcase | None:
     """The series of sizes with the most results, or else the problems with the most solvers."""
     races = [race for arena in results.arenas for race in arena.races]
     # Those leave out a solver that ran alone, if there is a real race to show.
-    every = [s for s in size_series(results) if sum(r in races for r in s.races) > 1]
+    every = [s for s in size_series(results) if sum(r in races for r in s.races_across_sizes) > 1]
     if series := max(every, key=lambda s: len(s.sizes) * len(s.solvers), default=None):
-        sizes, tol = series.sizes, main_target(series.races)
+        sizes, tol = series.sizes, main_target(series.races_across_sizes)
         last, gaps = len(sizes) - 1, min(len(sizes), _MOST_COLUMNS) - 1
         picked = (sizes[round(k * last / gaps)] for k in range(gaps + 1))
         columns = {f"{n:,} rows": [i for i in series.instances if i.n == n] for n in picked}

@@ -106,11 +106,11 @@ def fastest(results: Results) -> Table:
 
 
 def runtime_by_size(results: Results) -> Table:
-    every_series = size_series(results)
+    every_series = [series for series in size_series(results) if series.races_across_sizes]
     solvers = in_order(solver for series in every_series for solver in series.solvers)
     rows = []
     for series in every_series:
-        for tol in series.tols:
+        for tol in sorted({race.tol for race in series.races_across_sizes}, reverse=True):
             group = f"{series.label}, gap {text.target(tol)}"
             columns = [series.by_size(solver, tol) for solver in solvers]
             for n in series.sizes:
