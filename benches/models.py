@@ -7,6 +7,9 @@ turns, and each keeps its best processor time, after one run that is not timed.
 
 The "grid" rows are LIBSVM's usual grid, five folds and the refit. GridSearchCV takes minutes, so it
 runs once. The "jobs" rows set our two jobs against our one, by the wall clock, on an idle machine.
+
+$SVMBENCH_DATA must hold satimage.scale, satimage.scale.t and ijcnn1.bz2 from the LIBSVM collection,
+and UCI's spambase.data in tables/.
 """
 
 import os

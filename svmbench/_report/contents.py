@@ -54,6 +54,7 @@ DETAILS: Contents = {
 }
 _FEW_COMPARISONS = 12
 _TERMS = (
+    "ω is the weights, γ the intercept, and α the dual variables.",
     "The gap is (objective − lower bound) / |objective|, recomputed from the solver's answer. An "
     "answer is certified when its gap meets the target.",
     "A problem is named by its data, its n rows × d features, and whatever differs from linear "

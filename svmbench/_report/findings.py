@@ -27,9 +27,12 @@ def scope(results: Results) -> str:
         r for instance in results.instances for r in instance.tuned if r.status != "unsupported"
     ]
     certified = sum(record.status == "certified" for record in cells)
+    raced = sum(any(r.is_contested for r in each.races.values()) for each in results.problems)
+    alone = len(results.problems) - raced
     return (
         f"{text.counted(len(results.solvers), 'solver')} on "
-        f"{text.counted(len(results.problems), 'problem')} of {_span(sizes)} rows. "
+        f"{text.counted(len(results.problems), 'problem')} of {_span(sizes)} rows"
+        f"{f', {alone:,} of them with one solver alone' if raced and alone else ''}. "
         f"Of {text.counted(len(cells), 'attempt')} to reach a target gap, {certified:,} "
         f"{'was' if certified == 1 else 'were'} certified by the duality gap."
     )
@@ -93,10 +96,14 @@ def agreement(results: Results) -> Iterator[str]:
         f"Primal and dual {verdict}: on the {text.counted(len(tightest), 'problem')} where both "
         f"certified {text.target(tol)}, their objectives differ by {_at_most(apart)}"
     )
-    distances = [a.distances[b.solver] for a, b in flat if a.distances.get(b.solver) is not None]
-    if distances:
-        sentence += f" and their ω by {_at_most(max(distances))}"
-    yield sentence + ", in relative terms."
+    measured = [(a, b) for a, b in flat if a.distances.get(b.solver) is not None]
+    caveat = ""
+    if measured:
+        primal, dual = max(measured, key=lambda pair: pair[0].distances[pair[1].solver])
+        sentence += f" and their ω by {_at_most(primal.distances[dual.solver])}"
+        if noted := next((record for record in (primal, dual) if record.solver_note), None):
+            caveat = f" The furthest ω involves {noted.solver}; see the report's notes."
+    yield f"{sentence}, in relative terms.{caveat}"
 
 
 def _primal_dual_pairs(instance: Instance) -> list[tuple[Record, Record]]:
@@ -117,10 +124,12 @@ def heldout(results: Results) -> Iterator[str]:
     """How far the solver and the gap move the held-out error from the most accurate answer's."""
     for is_regression in (False, True):
         moves: dict[float, list[float]] = {}
+        n_problems = 0
         for instance in results.problems:
             errors, best = heldout_errors(instance), instance.optimum
             if not (errors and best) or (instance.family.task == "regression") != is_regression:
                 continue
+            n_problems += 1
             own = (best.heldout_rmse if is_regression else best.heldout_error) or 0.0
             for (_, tol), error in errors.items():
                 unit = (own or 1.0) if is_regression else 1.0
@@ -130,10 +139,11 @@ def heldout(results: Results) -> Iterator[str]:
         for tol, found in sorted(moves.items(), reverse=True):
             size = f"at most {max(found):.2g}{unit_name}" if max(found) else "nothing"
             parts.append(f"{size} at {text.target(tol)}")
+        where, what = f"On {text.counted(n_problems, 'problem')},", f"the held-out {what}"
         if any(map(any, moves.values())):
-            yield f"The solver and the gap change the held-out {what} by {text.joined(parts)}."
+            yield f"{where} the solver and the gap change {what} by {text.joined(parts)}."
         elif moves:
-            yield f"Neither the solver nor the gap changes the held-out {what}."
+            yield f"{where} neither the solver nor the gap changes {what}."
 
 
 def _claims(results: Results) -> Iterator[str]:

@@ -109,7 +109,7 @@ def test_a_wide_spread_does_not_tie_distant_medians():
 def test_held_out_error_is_measured_from_the_best_answer_even_if_that_ran_as_shipped():
     records = [cell(s, heldout_error=0.18) for s in ("smo", "auto")]
     records.append(cell("libsvm", as_shipped=True, relative_gap=1e-15, heldout_error=0.18))
-    said = "Neither the solver nor the gap changes the held-out error."
+    said = "On 1 problem, neither the solver nor the gap changes the held-out error."
     assert document_of(records).verdict[-1] == said
 
 
@@ -143,6 +143,20 @@ def test_the_verdict_says_how_far_held_out_error_moves():
     records = [cell(heldout_error=0.10), cell("libsvm", tol=1e-2, heldout_error=0.125)]
     said = "held-out error by at most 2.5 points at 1e-2 and nothing at 1e-6."
     assert document_of(records).verdict[-1].endswith(said)
+
+
+def test_the_scope_tells_the_problems_that_were_raced_from_the_rest():
+    records = [cell("smo"), cell("libsvm"), cell("smo", C=2.0), cell("smo", C=3.0)]
+    assert "3 problems of 100 rows, 2 of them with one solver alone." in document_of(records).scope
+    assert "alone" not in document_of(records[:2]).scope
+    assert "alone" not in document_of(records[2:]).scope
+
+
+@pytest.mark.parametrize(("distance", "is_named"), [(0.2, True), (1e-5, False)])
+def test_a_solver_with_a_caveat_is_named_if_its_weights_are_the_furthest(distance, is_named):
+    primal = cell("primal-qp", distances={"smo": 1e-3, "libsvm": distance})
+    records = [primal, cell("smo"), cell("libsvm", solver_note="penalises the intercept")]
+    assert ("involves libsvm" in document_of(records).verdict[-1]) == is_named
 
 
 def test_a_grid_without_landmarks_is_not_named_after_them():

@@ -56,7 +56,7 @@ def sparsity(results: Results) -> Table:
 
 
 def runtime(results: Results) -> Table:
-    caption = "The median time to a certified answer, with the fastest in bold."
+    caption = "The median time to a certified answer, with the fastest and its ties in bold."
     table, shown = _table(results, "Runtime", caption, cells.time_to_target), _showcase(results)
     if shown is None or not any(shown.exponents.values()):
         return table
