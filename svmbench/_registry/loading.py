@@ -21,6 +21,7 @@ from svmbench._problem import InputError, Problem, Settings, Solver, SolverInfo
 from svmbench._problem.solver import Solve, keywords_of
 from svmbench._registry.address import Address, is_plugin, resolved, shown_name
 from svmbench._registry.built_in import is_installed, module_name, solver_names
+from svmbench._registry.neighbours import neighbours_in
 from svmbench._registry.tolerance import searching
 from svmbench.solvers import DEFAULT_SOLVER
 
@@ -153,17 +154,16 @@ def _run_file(path: Path, code: bytes) -> ModuleType:
     module = ModuleType(f"_svmbench_plugin_{hashlib.sha256(bytes(path) + code).hexdigest()[:16]}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    with _importing(path.name, str(path.parent)):  # it may import its neighbours, as a script can
+    with _importing(path.name, str(path.parent)):
         exec(compile(code, path, "exec"), module.__dict__)
     return module
 
 
 @contextmanager
 def _importing(name: str, folder: str) -> Iterator[None]:
-    if folder not in sys.path:
-        sys.path.append(folder)
     try:
-        yield
+        with neighbours_in(folder):
+            yield
     except (Exception, SystemExit) as error:
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         raise InputError(f"{name} fails on import ({cause}); fix that first") from error
