@@ -10,7 +10,6 @@ from svmbench._registry.address import (
 )
 from svmbench._registry.built_in import declared, is_installed, solver_names
 from svmbench._registry.loading import get_solver, solver_of
-from svmbench._registry.neighbours import import_environment
 from svmbench.solvers import DEFAULT_SOLVER
 
 __all__ = [
@@ -19,7 +18,6 @@ __all__ = [
     "check_command",
     "declared",
     "get_solver",
-    "import_environment",
     "is_installed",
     "is_plugin",
     "resolved",

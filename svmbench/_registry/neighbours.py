@@ -9,25 +9,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.machinery import PathFinder
 
+# It lists the entries of `sys.path` that are there only for a plug-in. A solver's process and a
+# local Dask worker inherit that path, so they must inherit this too.
 _VARIABLE = "_SVMBENCH_PLUGIN_FOLDERS"
 
-# The entries of `sys.path` that are there only for a plug-in, in this process or in its parent.
-_folders = set(filter(None, os.environ.get(_VARIABLE, "").split(os.pathsep)))
 _folder_of: dict[str, str] = {}  # for each neighbour that has been imported
-
-
-def import_environment() -> dict[str, str]:
-    """The variables with which a new process imports what this one would."""
-    return {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), _VARIABLE: os.pathsep.join(_folders)}
 
 
 @contextmanager
 def neighbours_in(folder: str) -> Iterator[None]:
     """The folder comes after what is installed, and before any other plug-in's."""
-    if folder in _folders or folder not in sys.path:
-        _folders.add(folder)
+    added = set(os.environ.get(_VARIABLE, "").split(os.pathsep)).intersection(sys.path) - {""}
+    if folder in added or folder not in sys.path:
+        os.environ[_VARIABLE] = os.pathsep.join(added | {folder})
         path = [entry for entry in sys.path if entry != folder]
-        path.insert(next((i for i, each in enumerate(path) if each in _folders), len(path)), folder)
+        path.insert(next((i for i, each in enumerate(path) if each in added), len(path)), folder)
         sys.path[:] = path
     for name, other in list(_folder_of.items()):
         if other != folder and _file_of(name.partition(".")[0], folder):

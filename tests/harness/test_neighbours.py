@@ -5,6 +5,8 @@ import sys
 import pytest
 
 from svmbench import Problem, compare, get_solver
+from svmbench._harness import Grid, Study, run_study
+from svmbench._recipe import Recipe
 
 PROBLEM = Problem([[0.0], [1.0]], [-1, 1])
 PLUGIN = """
@@ -13,7 +15,7 @@ from svmbench import Solution
 
 def solve(problem, settings):
     {inside}
-    return Solution(weights=[1.0], intercept=0, alpha=[0, 0], iterations=VERSION)
+    return Solution(weights=problem.X[0], intercept=0, alpha=0 * problem.y, iterations=VERSION)
 """
 
 
@@ -55,3 +57,12 @@ def test_a_neighbour_does_not_shadow_what_is_installed(tmp_path, monkeypatch):
     top = "import colorsys; VERSION = round(3 * colorsys.ONE_THIRD)"
     (tmp_path / "mine.py").write_text(PLUGIN.format(top=top, inside=""))
     assert list(compare(PROBLEM, [str(tmp_path / "mine.py")])["iterations"]) == [1]
+
+
+def test_a_version_that_was_loaded_here_does_not_reach_a_local_cluster(versions, tmp_path):
+    pytest.importorskip("svmbench._harness.cluster", reason="needs the dask extra")
+    first, second = versions("spread_helper")
+    get_solver(first)
+    grid = Grid(recipes=(Recipe(source="blobs", size=30),), solvers=(second,), targets=(1e-2,))
+    (record,) = run_study(Study((grid,)), tmp_path / "out", jobs=2)
+    assert record.iterations == 2

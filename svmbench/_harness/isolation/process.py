@@ -30,7 +30,6 @@ from svmbench._harness.isolation.messages import (
 )
 from svmbench._problem import Problem
 from svmbench._problem.memory import total_bytes
-from svmbench._registry import import_environment
 
 # No time limit covers these, but a hang in them must still end. They are processor time.
 _LOADING_SECONDS = 60.0
@@ -178,7 +177,7 @@ def _own_bytes() -> int:
 
 
 def _environment() -> dict[str, str]:
-    environment = {**os.environ, **import_environment()}
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
     # Dask sets this for its workers. It makes every large temporary array cost page faults.
     environment.pop("MALLOC_TRIM_THRESHOLD_", None)
     environment["VECLIB_MAXIMUM_THREADS"] = "1"  # Apple's BLAS, which threadpoolctl cannot reach
